@@ -1,0 +1,1 @@
+"""Genomes, search algorithms, runs, and the experiments of the two papers."""

@@ -1,0 +1,1 @@
+"""Real robots: the serial protocol, the control loop, logs, flashing and calibration."""

@@ -1,0 +1,1 @@
+"""The shared vocabulary: robot models, readings, controllers, profiles and errors."""

@@ -1,0 +1,114 @@
+"""Fits a controller to another robot's sensors.
+
+The result is an ordinary controller, so it runs identically on the host and on board.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import msgspec
+import numpy as np
+
+from khepera.controller import Controller, Input, Kind, Link, Node
+from khepera.errors import KheperaError
+from khepera.infrared import echo
+from khepera.models import RobotModel, robot_model
+from khepera.profile import Profile, ProximitySensor
+from khepera.robot import Sense
+
+_DISTANCES_MM = np.geomspace(1, 1000, 400)
+_TOLERANCE = 0.01  # of an input's range
+_MAX_RAMPS = 4
+
+
+def require_layout(controller: Controller, model: RobotModel) -> None:
+    if model.layout != controller.model.layout:
+        raise KheperaError(
+            f"The controller is for a {controller.model.layout}, whose sensors are laid out "
+            f"differently from a {model.layout}'s. Evolve one with --model {model.name}."
+        )
+
+
+def adapted(controller: Controller, profile: Profile) -> Controller:
+    """A controller that sees, on the robot of `profile`, what it saw on the one it expects."""
+    model, expected = robot_model(profile.model), controller.profile
+    require_layout(controller, model)
+    if profile == expected:
+        return controller
+    inputs: list[Input] = []
+    sums: list[Node] = []  # one node stands in for each old input
+    for each in controller.inputs:
+        if each.sense == Sense.PROXIMITY:
+            sensors = profile.proximity[each.sensor], expected.proximity[each.sensor]
+            readings = _equivalents(*sensors, model.full_scale, controller.model.full_scale)
+            base, ramps = _ramps(each, np.clip((readings - each.offset) * each.gain, 0, 1))
+        else:
+            base, ramps = 0.0, [(_rescaled(each, profile, expected), 1.0)]
+        links = tuple(Link(len(inputs) + i, height) for i, (_, height) in enumerate(ramps))
+        sums.append(Node(Kind.RAMP, links, base))
+        inputs += [ramp for ramp, _ in ramps]
+    shift = len(inputs)
+    nodes = (
+        node._replace(links=tuple(k._replace(source=k.source + shift) for k in node.links))
+        for node in controller.nodes
+    )
+    return replace(
+        controller,
+        model=model,
+        inputs=tuple(inputs),
+        nodes=(*sums, *nodes),
+        wheels=(controller.wheels[0] + shift, controller.wheels[1] + shift),
+        origin=msgspec.structs.replace(controller.origin, profile=profile),
+    )
+
+
+def _rescaled(source: Input, own: Profile, expected: Profile) -> Input:
+    (low, high), (expected_low, expected_high) = (
+        (p.light.bright, p.light.dark)
+        if source.sense == Sense.LIGHT
+        else (p.floor.black, p.floor.white)
+        for p in (own, expected)
+    )
+    slope = (expected_high - expected_low) / (high - low)
+    switch = abs(source.gain) >= 1  # an on/off input must stay one
+    return source._replace(
+        offset=round(low + (source.offset - expected_low) / slope),
+        gain=source.gain * (float(np.sign(slope)) if switch else slope),
+    )
+
+
+def _equivalents(
+    own: ProximitySensor, expected: ProximitySensor, top: int, expected_top: int
+) -> np.ndarray:
+    """For each raw reading of `own`: what `expected` would read, as far from the same wall."""
+
+    def signal(sensor: ProximitySensor) -> np.ndarray:
+        strength = sensor.gain * echo(_DISTANCES_MM[::-1], 1, sensor.falloff_mm)
+        return strength - sensor.threshold
+
+    above_idle = np.arange(top + 1) - own.offset
+    seen = np.maximum(np.interp(above_idle, signal(own), signal(expected)), 0)
+    # At either end of its range a sensor says only "nothing" or "very near".
+    seen *= np.clip(above_idle / (0.1 * top), 0, 1) if own.threshold else 1
+    nearness = np.clip(np.arange(top + 1) / (0.1 * top) - 9, 0, 1)
+    readings = np.minimum(expected.offset + seen, expected_top)
+    readings += nearness * (expected_top - readings)
+    return readings if own.gain else np.full(top + 1, expected.offset)
+
+
+def _ramps(source: Input, values: np.ndarray) -> tuple[float, list[tuple[Input, float]]]:
+    """A curve over raw readings, as a base value plus a few clamped ramps and their heights."""
+    raw = np.arange(len(values))
+    moving = np.flatnonzero(np.diff(values))
+    if not len(moving):
+        return float(values[0]), []
+    knots = [int(moving[0]), int(moving[-1]) + 1]
+    while len(knots) <= _MAX_RAMPS:
+        error = np.abs(values - np.interp(raw, knots, values[knots]))
+        if error.max() < _TOLERANCE:
+            break
+        knots = sorted([*knots, int(error.argmax())])
+    return float(values[0]), [
+        (source._replace(offset=low, gain=1 / (high - low)), float(values[high] - values[low]))
+        for low, high in pairwise(knots)
+    ]

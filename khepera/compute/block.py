@@ -1,0 +1,281 @@
+"""Blocks: named state for LANES episodes in one aligned buffer.
+
+Python sees a block as NumPy arrays, `block.x[lane]`. Compiled code sees it either whole, where
+`s.x` is a `Lanes` value, or through `one_lane(s, lane)`, where `e.x` is a plain number.
+"""
+
+import operator
+import zlib
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+)
+from numpy.typing import NDArray
+
+from khepera.compute.lanes import LANES, LanesType, widen
+
+State: TypeAlias = Any  # a block as compiled code sees it
+
+_ALIGNMENT = 64  # a cache line, and the widest vector
+_I8_POINTER, _I64 = ir.IntType(8).as_pointer(), ir.IntType(64)
+
+
+class Field(NamedTuple):
+    dtype: str
+    per_lane: bool
+    count: int = 0  # 0 is a single value; otherwise the field is indexed
+    elsewhere: bool = False  # the block holds only the address of an array
+
+
+LANE, LANE_BITS = Field("f4", True), Field("u4", True)
+NUMBER, INTEGER = Field("f4", False), Field("i8", False)
+ROWS_ELSEWHERE = Field("f4", True, elsewhere=True)
+
+
+def rows(count: int) -> Field:
+    return Field("f4", True, count)
+
+
+def table(dtype: str, count: int = 0) -> Field:
+    """An array that all lanes share: in the block if it has a fixed size, else elsewhere."""
+    return Field(dtype, False, count, elsewhere=not count)
+
+
+class Layout(types.Type):
+    """The fields of a block, and the numba type of the whole block."""
+
+    def __init__(self, **fields: Field) -> None:
+        self.fields = fields
+        self.offsets, self.size = {}, 0
+        for name, field in fields.items():
+            size = np.dtype(_storage(field)).itemsize
+            self.size += -self.size % (_ALIGNMENT if field.per_lane else 8)
+            self.offsets[name] = self.size
+            self.size += size
+        super().__init__(f"Block{zlib.crc32(repr(fields).encode()):08x}")
+
+    def extended(self, **fields: Field) -> "Layout":
+        """Code compiled for this layout also runs on blocks of the extended one."""
+        return Layout(**self.fields, **fields)
+
+
+def _storage(field: Field) -> Any:
+    if field.elsewhere:
+        return "u8", (1,)
+    shape = (field.count,) * bool(field.count) + (LANES,) * field.per_lane
+    return field.dtype, shape or (1,)
+
+
+def aligned_zeros(size: int) -> NDArray[np.uint8]:
+    raw = np.zeros(size + _ALIGNMENT, np.uint8)
+    return raw[-raw.ctypes.data % _ALIGNMENT :][:size]
+
+
+def zero_rows(count: int) -> NDArray[np.float32]:
+    return aligned_zeros(count * LANES * 4).view(np.float32).reshape(count, LANES)
+
+
+class Block:
+    """A block's memory. Each field is an attribute; `set` writes several."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.memory = aligned_zeros(layout.size)
+        self.address = self.memory.ctypes.data
+        for name, field in layout.fields.items():
+            if not field.elsewhere:
+                self.__dict__[name] = self._view(name)
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        raise AttributeError(name)
+
+    def set(self, **values: Any) -> None:
+        for name, value in values.items():
+            field = self.layout.fields[name]
+            if field.elsewhere:
+                array = np.ascontiguousarray(value, field.dtype)
+                self.__dict__[name] = array  # also keeps it alive
+                self._view(name)[0] = array.ctypes.data
+            elif field.count and np.ndim(value):
+                part = self.__dict__[name][: len(value)]
+                part[...] = np.reshape(value, (-1, 1)) if field.per_lane else value
+            else:
+                self.__dict__[name][...] = value
+
+    def _view(self, name: str) -> NDArray[Any]:
+        dtype, shape = _storage(self.layout.fields[name])
+        return np.ndarray(shape, dtype, self.memory, self.layout.offsets[name])
+
+
+class _OneLane(types.Type):
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        super().__init__("Episode")
+
+    @property
+    def key(self) -> Layout:
+        return self.layout
+
+
+class _Rows(types.Type):
+    """An indexed field, whose items are whole rows or one lane's numbers."""
+
+    def __init__(self, item: Any, count: int) -> None:
+        self.item, self.count = item, count
+        super().__init__(f"Rows({item}, {count})")
+
+
+register_model(Layout)(models.OpaqueModel)
+register_model(_Rows)(models.OpaqueModel)
+
+
+@register_model(_OneLane)
+class _OneLaneModel(models.StructModel):
+    def __init__(self, manager: Any, kind: _OneLane) -> None:
+        super().__init__(manager, kind, [("block", kind.layout), ("lane", types.int64)])
+
+
+@intrinsic
+def block_at(_: Any, address: Any, layout: Any) -> Any:
+    """The block of this layout at an address."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], _I8_POINTER)
+
+    return layout.instance_type(types.int64, layout), lower
+
+
+@intrinsic
+def one_lane(_: Any, block: Any, lane: Any) -> Any:
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return cgutils.make_anonymous_struct(builder, values)
+
+    return _OneLane(block)(block, types.int64), lower
+
+
+@intrinsic
+def call(_: Any, address: Any, block: Any, argument: Any) -> Any:
+    """Run the `Phase` at an address on a block."""
+
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        phase = ir.FunctionType(ir.VoidType(), [_I64, _I64]).as_pointer()
+        arguments = [builder.ptrtoint(values[1], _I64), values[2]]
+        builder.call(builder.inttoptr(values[0], phase), arguments)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, block, types.int64), lower
+
+
+def _layout_of(view: Any) -> Layout:
+    return view if isinstance(view, Layout) else view.layout
+
+
+def _field_type(view: Any, name: str) -> Any:
+    field = _layout_of(view).fields.get(name)
+    if field is None:
+        return None
+    number = from_dtype(np.dtype(field.dtype))
+    indexed = field.count or field.elsewhere
+    if not field.per_lane:
+        return types.CPointer(number) if indexed else number
+    if isinstance(view, Layout):
+        return _Rows(LanesType(number), 0) if indexed else LanesType(number)
+    return _Rows(number, field.count) if indexed else number
+
+
+def _field_address(builder: Any, view: Any, value: Any, name: str) -> Any:
+    layout = _layout_of(view)
+    field = layout.fields[name]
+    block, lane = (value, None) if view is layout else cgutils.unpack_tuple(builder, value, 2)
+    address = builder.gep(block, [_I64(layout.offsets[name])], inbounds=True)
+    if field.elsewhere:
+        address = builder.load(builder.bitcast(address, _I8_POINTER.as_pointer()))
+    if field.per_lane and lane is not None:
+        address = builder.gep(address, [builder.mul(lane, _I64(4))], inbounds=True)
+    return address
+
+
+def _load(context: Any, builder: Any, address: Any, kind: Any) -> Any:
+    return builder.load(
+        builder.bitcast(address, context.get_value_type(kind).as_pointer()), align=4
+    )
+
+
+def _store(context: Any, builder: Any, address: Any, kind: Any, value: Any, have: Any) -> None:
+    if isinstance(kind, LanesType):
+        value = widen(context, builder, value, have, kind)
+    else:
+        value = context.cast(builder, value, have, kind)
+    builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=4)
+
+
+def _get_field(context: Any, builder: Any, view: Any, value: Any, name: str) -> Any:
+    kind, address = _field_type(view, name), _field_address(builder, view, value, name)
+    if isinstance(kind, _Rows | types.CPointer):
+        return builder.bitcast(address, context.get_value_type(kind))
+    return _load(context, builder, address, kind)
+
+
+def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    view, have = signature.args
+    address = _field_address(builder, view, values[0], name)
+    _store(context, builder, address, _field_type(view, name), values[1], have)
+
+
+for _view in Layout, _OneLane:
+
+    @infer_getattr
+    class _Fields(AttributeTemplate):
+        key = _view
+
+        def generic_resolve(self, view: Any, name: str) -> Any:
+            return _field_type(view, name)
+
+    lower_getattr_generic(_view)(_get_field)
+    lower_setattr_generic(_view)(_set_field)
+
+
+def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    count = signature.args[0].count
+    index = context.cast(builder, values[1], signature.args[1], types.int64)
+    if count:  # tasks index these, so a bad index raises instead of corrupting memory
+        negative = builder.icmp_signed("<", index, _I64(0))
+        index = builder.select(negative, builder.add(index, _I64(count)), index)
+        with builder.if_then(builder.icmp_unsigned(">=", index, _I64(count)), likely=False):
+            context.call_conv.return_user_exc(builder, IndexError, ("index out of range",))
+    return builder.gep(values[0], [builder.mul(index, _I64(4 * LANES))], inbounds=True)
+
+
+@type_callable(operator.getitem)
+def _type_get_row(_: Any) -> Any:
+    return lambda field, index: field.item if isinstance(field, _Rows) else None
+
+
+@type_callable(operator.setitem)
+def _type_set_row(_: Any) -> Any:
+    return lambda field, index, value: types.none if isinstance(field, _Rows) else None
+
+
+@lower_builtin(operator.getitem, _Rows, types.Integer)
+def _get_row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _row_address(context, builder, signature, values)
+    return _load(context, builder, address, signature.return_type)
+
+
+@lower_builtin(operator.setitem, _Rows, types.Integer, types.Any)
+def _set_row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _row_address(context, builder, signature, values)
+    _store(context, builder, address, signature.args[0].item, values[2], signature.args[2])
+    return context.get_dummy_value()

@@ -1,0 +1,179 @@
+"""The one form that every controller takes. docs/controller.md specifies its arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import ArrayLike, NDArray
+
+from khepera.errors import KheperaError
+from khepera.models import RobotModel
+from khepera.profile import Profile, nominal_profile
+from khepera.robot import Sense
+
+# Every number and every node's sum is 0 or lies between these in size. No product or sum of
+# such numbers can be infinite, NaN or denormal, so no target needs code for those.
+SMALLEST = 2.0**-40
+LARGEST = 2.0**40
+
+MAX_INPUTS = 255
+MAX_NODES = 1024
+MAX_LINKS = 65535
+
+# tanh(x) = x (945 + 105 x^2 + x^4) / (945 + 420 x^2 + 15 x^4), which passes 1 just before this.
+TANH_LIMIT = 3.75
+
+INPUT_SENSES = (Sense.PROXIMITY, Sense.LIGHT, Sense.FLOOR)
+NODE_NUMBERS = 4  # bias, threshold, decay_off, decay_on: a node's parameters before its weights
+
+
+class Kind(IntEnum):
+    LINEAR = 0
+    SIGMOID = 1
+    TANH = 2
+    THRESHOLD = 3  # a leaky integrator that outputs 0 or 1
+    RAMP = 4  # linear, clamped to 0..1
+
+
+class Input(NamedTuple):
+    """value = (reading - offset) * gain, clamped to 0..1."""
+
+    sense: Sense
+    sensor: int
+    offset: int
+    gain: float
+
+
+class Link(NamedTuple):
+    source: int  # inputs are numbered first, then nodes
+    weight: float = 0.0
+    delayed: bool = False  # reads a node's value of the step before
+
+
+class Node(NamedTuple):
+    kind: Kind
+    links: tuple[Link, ...] = ()
+    bias: float = 0.0
+    threshold: float = 0.0  # this and the decays serve THRESHOLD nodes only
+    decay_off: float = 0.0
+    decay_on: float = 0.0
+
+
+class Origin(Struct, frozen=True, omit_defaults=True):
+    """Where a controller came from. None of it changes the wheel speeds."""
+
+    task: str = ""
+    conditions: str = ""
+    algorithm: str = ""
+    network: str = ""
+    generations: int = 0
+    seed: int | None = None
+    fitness: float | None = None
+    profile: Profile | None = None  # the robot that it was evolved for, if not a typical one
+
+
+@dataclass(frozen=True)
+class Controller:
+    model: RobotModel
+    period_s: float
+    top_speed: int  # a wheel's speed is its node's value, clamped to -1..1, times this, rounded
+    inputs: tuple[Input, ...]
+    nodes: tuple[Node, ...]  # updated in this order
+    wheels: tuple[int, int]  # the sources that drive the left and the right wheel
+    origin: Origin = field(default_factory=Origin)
+
+    def __post_init__(self) -> None:
+        for problem in self._problems():
+            raise KheperaError(f"The controller is not valid: {problem}.")
+        # Hold exactly the numbers that will run, so that saving changes nothing.
+        gains = legal([each.gain for each in self.inputs]).tolist()
+        inputs = (each._replace(gain=gain) for each, gain in zip(self.inputs, gains, strict=True))
+        object.__setattr__(self, "inputs", tuple(inputs))
+        object.__setattr__(self, "nodes", _filled(self.nodes, self.parameters()))
+
+    @property
+    def senses(self) -> frozenset[Sense]:
+        return frozenset(each.sense for each in self.inputs)
+
+    @property
+    def link_count(self) -> int:
+        return sum(len(node.links) for node in self.nodes)
+
+    @property
+    def profile(self) -> Profile:
+        """The robot whose readings this controller expects."""
+        return self.origin.profile or nominal_profile(self.model)
+
+    def parameters(self) -> NDArray[np.float32]:
+        """Node by node: bias, threshold, decay_off, decay_on, then each link's weight."""
+        numbers: list[float] = []
+        for node in self.nodes:
+            numbers += [node.bias, node.threshold, node.decay_off, node.decay_on]
+            numbers += [link.weight for link in node.links]
+        return legal(numbers)
+
+    def with_parameters(self, parameters: ArrayLike) -> Controller:
+        return replace(self, nodes=_filled(self.nodes, legal(parameters)))
+
+    def _problems(self) -> Iterator[str]:
+        first_node, end = len(self.inputs), len(self.inputs) + len(self.nodes)
+        if first_node > MAX_INPUTS or len(self.nodes) > MAX_NODES or self.link_count > MAX_LINKS:
+            yield f"the limits are {MAX_INPUTS} inputs, {MAX_NODES} nodes and {MAX_LINKS} links"
+        if not 0.005 <= self.period_s <= 2:
+            yield f"its period of {self.period_s} s is outside 0.005 to 2 s"
+        if not 1 <= self.top_speed <= self.model.max_speed:
+            yield f"its top speed of {self.top_speed} is outside 1 to {self.model.max_speed}"
+        if not all(first_node <= wheel < end for wheel in self.wheels):
+            yield "a wheel is driven by a node that does not exist"
+        if self.origin.profile and self.origin.profile.model != self.model.name:
+            yield f"it is for a {self.model.name} but its profile is for another model"
+        for each in self.inputs:
+            if not 0 <= each.sensor < sensor_count(self.model, each.sense):
+                yield f"a {self.model.name} has no {each.sense} input {each.sensor}"
+            if not isinstance(each.offset, int) or abs(each.offset) >= 2**15:
+                yield f"the input offset {each.offset} is not a 16-bit integer"
+        for index, node in enumerate(self.nodes, first_node):
+            for link in node.links:
+                if link.source not in (range(first_node, end) if link.delayed else range(index)):
+                    yield (
+                        f"source {index} reads {link.source}, but a link must come from an input "
+                        "or an earlier node, or be delayed and come from a node"
+                    )
+
+
+def sensor_count(model: RobotModel, sense: Sense) -> int:
+    """How many sensors of this kind can feed a controller."""
+    if sense not in INPUT_SENSES:
+        return 0
+    return len(model.floor_sensors_mm) if sense == Sense.FLOOR else model.ring_size
+
+
+def legal(numbers: ArrayLike) -> NDArray[np.float32]:
+    """As float32 within the controller's range: too small becomes 0, too large is clamped."""
+    array = np.asarray(numbers)
+    size = np.abs(array)
+    largest = size.max(initial=0)
+    if not math.isfinite(largest):
+        raise KheperaError("A controller's numbers must be finite, but one is NaN or infinite.")
+    if largest > LARGEST:
+        array = array.clip(-LARGEST, LARGEST)
+    return np.where(size < SMALLEST, 0, array).astype(np.float32, order="C", copy=False)
+
+
+def _filled(nodes: tuple[Node, ...], parameters: NDArray[np.float32]) -> tuple[Node, ...]:
+    needed = sum(NODE_NUMBERS + len(node.links) for node in nodes)
+    if parameters.shape != (needed,):
+        raise KheperaError(f"This controller takes {needed} parameters, not {parameters.shape}.")
+    numbers = iter(parameters.tolist())
+    filled = []
+    for node in nodes:
+        own = [next(numbers) for _ in range(NODE_NUMBERS)]
+        links = tuple(Link(link.source, next(numbers), link.delayed) for link in node.links)
+        filled.append(Node(node.kind, links, *own))
+    return tuple(filled)

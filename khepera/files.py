@@ -1,0 +1,101 @@
+"""Reading users' files within limits, and writing files so that nothing is lost."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import msgspec.inspect
+
+from khepera.errors import KheperaError, suggest
+
+T = TypeVar("T")
+
+MAX_TOML_BYTES = 1 << 20
+
+
+def read_bytes(path: Path, what: str, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise KheperaError(
+            f"Cannot read the {what} {path}: {error.strerror}. Check the path."
+        ) from None
+    if len(data) > limit:
+        raise KheperaError(
+            f"{path} is larger than a {what} can be ({limit:,} bytes). Check that it is one."
+        )
+    return data
+
+
+def read_text(path: Path, what: str, limit: int) -> str:
+    try:
+        return read_bytes(path, what, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise KheperaError(
+            f"{path} is not UTF-8 text. Check that it is a {what}, and save it as UTF-8."
+        ) from None
+
+
+def read_toml(path: Path, what: str, schema: type[T]) -> T:
+    try:
+        return msgspec.convert(tomllib.loads(read_text(path, what, MAX_TOML_BYTES)), schema)
+    except msgspec.ValidationError as error:
+        advice = _advice(str(error), schema)
+        raise KheperaError(f"{path} is not a valid {what}: {error}. {advice}") from None
+    except ValueError as error:
+        raise KheperaError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    except RecursionError:
+        raise KheperaError(f"{path} nests its brackets too deeply to be a {what}.") from None
+
+
+def _advice(problem: str, schema: type) -> str:
+    unknown = re.search(r"unknown field `(.*?)`(?: - at `\$(.*)`)?", problem)
+    if not unknown:
+        return "Correct that value."
+    table = _table(msgspec.inspect.type_info(schema))
+    for key in re.findall(r"\.(\w+)", unknown[2] or ""):
+        table = _table(next(field.type for field in table.fields if field.encode_name == key))
+    return suggest(unknown[1], [field.encode_name for field in table.fields])
+
+
+def _table(info: Any) -> Any:
+    """The struct that a list, an optional value or a struct itself holds."""
+    if isinstance(info, msgspec.inspect.UnionType):
+        return next(filter(None, map(_table, info.types)), None)
+    if isinstance(info, msgspec.inspect.CollectionType):
+        return _table(info.item_type)
+    return info if isinstance(info, msgspec.inspect.StructType) else None
+
+
+def require_new(path: Path) -> None:
+    """Refuse, before any work is done, an output that exists or has no folder."""
+    if path.exists():
+        raise KheperaError(f"{path} already exists. Choose another name, or delete it first.")
+    if not path.parent.is_dir():
+        raise KheperaError(f"There is no folder {path.parent}. Create it, or choose another.")
+
+
+def write_new(path: Path, data: bytes) -> None:
+    require_new(path)
+    write_atomically(path, data)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace `path` whole: a crash leaves the old content or the new, never a mix."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if draft.exists():
+            draft.unlink()
+        raise KheperaError(
+            f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
+        ) from None

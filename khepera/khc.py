@@ -1,0 +1,118 @@
+"""The .khc controller file. docs/controller.md specifies the format."""
+
+import struct
+import zlib
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, Origin
+from khepera.errors import KheperaError, lookup
+from khepera.files import read_bytes, write_atomically
+from khepera.models import robot_model
+
+MAGIC = b"\x89KHC"
+VERSION = 1
+MAX_BYTES = 1 << 19  # for the file and for its inflated body; the largest controller needs 410 KiB
+BUILTIN = Path(__file__).parent / "builtin"
+
+_HEADER = struct.Struct("<4sHI")  # magic, version, length of the deflated body
+_CHECKSUM = struct.Struct("<I")
+_DELAYED = 0x8000
+
+
+def load_controller(name: Path | str) -> Controller:
+    """Read a .khc file, or a shipped controller named `builtin:TASK`."""
+    path = Path(name)
+    if str(name).startswith("builtin:"):
+        shipped = {each.stem: each for each in sorted(BUILTIN.glob("*.khc"))}
+        path = lookup("shipped controller", str(name).removeprefix("builtin:"), shipped)
+    return decode(read_bytes(path, "controller file", MAX_BYTES), str(name))
+
+
+def save_controller(controller: Controller, path: Path | str) -> None:
+    write_atomically(Path(path), encode(controller))
+
+
+def encode(controller: Controller) -> bytes:
+    model, inputs, nodes = controller.model, controller.inputs, controller.nodes
+    links = [link for node in nodes for link in node.links]
+    body = [
+        struct.pack("<8sdd", model.name.encode(), model.speed_unit_mm_s, controller.period_s),
+        struct.pack("<5H", controller.top_speed, len(inputs), len(nodes), *controller.wheels),
+        *(struct.pack("<BBhf", INPUT_SENSES.index(each.sense), *each[1:]) for each in inputs),
+        *(struct.pack("<BHffff", node.kind, len(node.links), *node[2:]) for node in nodes),
+        *(struct.pack("<H", link.source | link.delayed * _DELAYED) for link in links),
+        *(struct.pack("<f", link.weight) for link in links),
+        msgspec.json.encode(controller.origin),
+    ]
+    deflated = zlib.compress(b"".join(body), 9)
+    data = _HEADER.pack(MAGIC, VERSION, len(deflated)) + deflated
+    return data + _CHECKSUM.pack(zlib.crc32(data))
+
+
+def decode(data: bytes, name: str = "The data") -> Controller:
+    if not data or not MAGIC.startswith(data[:4]):
+        raise KheperaError(
+            f"{name} is not a controller file. Give a .khc file, such as a run's best.khc."
+        )
+    _, version, length = _HEADER.unpack(data[: _HEADER.size].ljust(_HEADER.size, b"\0"))
+    end = _HEADER.size + length
+    if version > VERSION:
+        raise KheperaError(
+            f"{name} has format version {version}, and this khepera reads up to {VERSION}. "
+            "Upgrade khepera."
+        )
+    if len(data) < end + _CHECKSUM.size:
+        raise KheperaError(f"{name} is cut short at {len(data)} bytes. Copy it again.")
+    if version == 0 or data[end:] != _CHECKSUM.pack(zlib.crc32(data[:end])):
+        raise KheperaError(f"{name} is corrupted: its checksum does not match. Copy it again.")
+    try:
+        return _parse(zlib.decompressobj().decompress(data[_HEADER.size : end], MAX_BYTES))
+    except (
+        KheperaError,
+        zlib.error,
+        struct.error,
+        msgspec.DecodeError,
+        ValueError,
+        IndexError,
+        RecursionError,
+    ) as error:
+        raise KheperaError(
+            f"{name} has a valid checksum but breaks the format ({str(error).rstrip('.')}). "
+            "Check the program that wrote it."
+        ) from None
+
+
+def _parse(body: bytes) -> Controller:
+    stream = BytesIO(body)
+
+    def take(layout: str, count: int = 1) -> list[Any]:
+        size = struct.calcsize(layout)
+        data = stream.read(size * count)
+        if len(data) < size * count:
+            raise ValueError("its body ends early")
+        return list(struct.iter_unpack(layout, data))
+
+    [(name, speed_unit_mm_s, period_s)] = take("<8sdd")
+    model = robot_model(name.decode())
+    if speed_unit_mm_s != model.speed_unit_mm_s:
+        raise ValueError(f"its speed unit is not that of a {model.name}")
+    [(top_speed, input_count, node_count, left, right)] = take("<5H")
+    inputs = [Input(INPUT_SENSES[sense], *rest) for sense, *rest in take("<BBhf", input_count)]
+    heads = take("<BHffff", node_count)
+    link_count = sum(head[1] for head in heads)
+    links = (
+        Link(source & ~_DELAYED, weight, bool(source & _DELAYED))
+        for (source,), (weight,) in zip(take("<H", link_count), take("<f", link_count), strict=True)
+    )
+    nodes = [
+        Node(Kind(kind), tuple(next(links) for _ in range(count)), *numbers)
+        for kind, count, *numbers in heads
+    ]
+    origin = msgspec.json.decode(stream.read(), type=Origin)
+    return Controller(
+        model, period_s, top_speed, tuple(inputs), tuple(nodes), (left, right), origin
+    )

@@ -1,0 +1,1 @@
+"""The simulator: worlds, sensors, motion, tasks, batch evaluation and drawing."""

@@ -35,7 +35,7 @@ _I8_POINTER, _I64 = ir.IntType(8).as_pointer(), ir.IntType(64)
 class Field(NamedTuple):
     dtype: str
     per_lane: bool
-    count: int = 0  # 0 is a single value; otherwise the field is indexed
+    length: int = 0  # 0 is a single value; otherwise the field is indexed
     elsewhere: bool = False  # the block holds only the address of an array
 
 
@@ -74,7 +74,7 @@ class Layout(types.Type):
 def _storage(field: Field) -> Any:
     if field.elsewhere:
         return "u8", (1,)
-    shape = (field.count,) * bool(field.count) + (LANES,) * field.per_lane
+    shape = (field.length,) * bool(field.length) + (LANES,) * field.per_lane
     return field.dtype, shape or (1,)
 
 
@@ -108,7 +108,7 @@ class Block:
                 array = np.ascontiguousarray(value, field.dtype)
                 self.__dict__[name] = array  # also keeps it alive
                 self._view(name)[0] = array.ctypes.data
-            elif field.count and np.ndim(value):
+            elif field.length and np.ndim(value):
                 part = self.__dict__[name][: len(value)]
                 part[...] = np.reshape(value, (-1, 1)) if field.per_lane else value
             else:
@@ -187,12 +187,12 @@ def _field_type(view: Any, name: str) -> Any:
     if field is None:
         return None
     number = from_dtype(np.dtype(field.dtype))
-    indexed = field.count or field.elsewhere
+    indexed = field.length or field.elsewhere
     if not field.per_lane:
         return types.CPointer(number) if indexed else number
     if isinstance(view, Layout):
         return _Rows(LanesType(number), 0) if indexed else LanesType(number)
-    return _Rows(number, field.count) if indexed else number
+    return _Rows(number, field.length) if indexed else number
 
 
 def _field_address(builder: Any, view: Any, value: Any, name: str) -> Any:

@@ -1,0 +1,1 @@
+"""The program for the Linux computer of a Khepera IV, and its way there."""

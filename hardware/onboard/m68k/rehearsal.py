@@ -1,0 +1,64 @@
+"""Checks an image against the host's controller in the emulator, before a robot gets it."""
+
+import random
+from collections.abc import Collection, Iterable, Iterator
+
+from hardware.onboard.m68k.bios import LOAD_ADDRESS
+from hardware.onboard.m68k.emulator import Emulator
+from hardware.onboard.m68k.image import Image
+from khepera.controller import INPUT_SENSES, Controller, sensor_count
+from khepera.errors import KheperaError
+from khepera.network import Runner
+from khepera.robot import Readings, Sense, WheelSpeeds
+
+REHEARSAL_STEPS = 200
+
+
+class Bench:
+    """A robot on blocks. Its readings are planted, and at first they are what the image expects."""
+
+    def __init__(self, image: Image) -> None:
+        self.model = image.controller.model
+        self.speeds: list[WheelSpeeds] = []
+        values = {sense: [0] * sensor_count(self.model, sense) for sense in INPUT_SENSES}
+        for proof in image.proofs:
+            values[proof.sense][proof.sensor if proof.sense == Sense.LIGHT else 0] = proof.low
+        self.readings = Readings(*map(tuple, values.values()))
+        channel = image.controller.profile.floor.channel
+        self.emulator = Emulator([(LOAD_ADDRESS, image.data)], LOAD_ADDRESS, self, channel)
+
+    def read(self, senses: Collection[Sense]) -> Readings:
+        return self.readings
+
+    def drive(self, speeds: WheelSpeeds) -> WheelSpeeds:
+        self.speeds.append(speeds)
+        return speeds
+
+
+def emulated_speeds(image: Image, stream: Iterable[Readings]) -> Iterator[WheelSpeeds]:
+    """The wheel speeds that the machine code gives, one step for each of the readings."""
+    bench = Bench(image)
+    emulator = bench.emulator
+    while not emulator.printed and emulator.wake():
+        pass
+    for bench.readings in stream:
+        bench.speeds.clear()
+        emulator.wake()
+        yield from bench.speeds
+
+
+def rehearse(image: Image, controller: Controller, steps: int = REHEARSAL_STEPS) -> None:
+    """Refuse an image that does not drive as `controller` does."""
+    rng, model = random.Random(0), controller.model
+
+    def readings() -> Readings:
+        top = rng.choice([model.full_scale // 8, model.full_scale])
+        counts = (sensor_count(model, sense) for sense in INPUT_SENSES)
+        return Readings(*(tuple(rng.randint(0, top) for _ in range(n)) for n in counts))
+
+    stream = [readings() for _ in range(steps)]
+    if list(emulated_speeds(image, stream)) != list(map(Runner(controller).step, stream)):
+        raise KheperaError(
+            "In the emulator the program does not drive as the controller does, so it was not "
+            "sent. This is a fault in khepera: please report it, with the controller file."
+        )

@@ -24,7 +24,7 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
-from khepera.compute.lanes import LANES, LanesType, widen
+from khepera.compute.lanes import LANES, LanesType
 
 State: TypeAlias = Any  # a block as compiled code sees it
 
@@ -214,10 +214,7 @@ def _load(context: Any, builder: Any, address: Any, kind: Any) -> Any:
 
 
 def _store(context: Any, builder: Any, address: Any, kind: Any, value: Any, have: Any) -> None:
-    if isinstance(kind, LanesType):
-        value = widen(context, builder, value, have, kind)
-    else:
-        value = context.cast(builder, value, have, kind)
+    value = context.cast(builder, value, have, kind)
     builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=4)
 
 

@@ -12,9 +12,18 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_model,
+    type_callable,
+)
 
 LANES = 32
+ALL_LANES = (1 << LANES) - 1  # sets of lanes are the bits of an integer
 
 Lanes: TypeAlias = Any  # exists only in compiled code
 
@@ -36,11 +45,12 @@ FLOATS, BITS, MASK = LanesType(types.float32), LanesType(types.uint32), LanesTyp
 _I32 = ir.IntType(32)
 
 
-def widen(context: Any, builder: Any, value: Any, have: Any, want: LanesType) -> Any:
+@lower_cast(types.Number, LanesType)
+@lower_cast(types.Boolean, LanesType)
+@lower_cast(LanesType, LanesType)
+def _widen(context: Any, builder: Any, have: Any, want: LanesType, value: Any) -> Any:
     """Emit `value` as the lanes type `want`. A true mask becomes 1 and a false one 0."""
     vector = context.get_value_type(want)
-    if have == want:
-        return value
     if have == MASK and want == FLOATS:
         return builder.uitofp(value, vector)
     scalar = context.cast(builder, value, have, want.dtype)
@@ -60,7 +70,7 @@ def _operator(functions: list[Any], emit: dict[LanesType, Any], result: Any = No
         lanes = _common(*signature.args)
         assert lanes
         pairs = zip(values, signature.args, strict=True)
-        return emit[lanes](builder, *(widen(context, builder, *pair, lanes) for pair in pairs))
+        return emit[lanes](builder, *(context.cast(builder, *pair, lanes) for pair in pairs))
 
     for function in functions:
         type_callable(function)(typer)
@@ -105,7 +115,7 @@ _operator([maximum], {FLOATS: _pick(">")})
 def _unary(name: str, takes: LanesType, gives: Any, emit: Callable[..., Any]) -> Any:
     def define(_: Any, x: Any) -> Any:
         def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            value = widen(context, builder, values[0], x, takes)
+            value = context.cast(builder, values[0], x, takes)
             return emit(builder, value, context.get_value_type(gives))
 
         return gives(x), lower
@@ -137,11 +147,13 @@ lanes_set = _unary("lanes_set", MASK, types.int64, _mask_bits)  # bit i is set i
 
 @intrinsic
 def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
+    result = _common(yes, no) or FLOATS
+
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
         pairs = (values[1], yes), (values[2], no)
-        return builder.select(values[0], *(widen(context, builder, *p, FLOATS) for p in pairs))
+        return builder.select(values[0], *(context.cast(builder, *p, result) for p in pairs))
 
-    return FLOATS(mask, yes, no), lower
+    return result(mask, yes, no), lower
 
 
 @intrinsic
@@ -158,6 +170,11 @@ def gather(_: Any, table: Any, indices: Any) -> Any:
         return gathered
 
     return result(table, indices), lower
+
+
+def lowest_lane(lanes: int) -> tuple[int, int]:
+    """The first lane of a set, and the set without it."""
+    return trailing_zeros(lanes), lanes & (lanes - 1)
 
 
 def clamp(x: Lanes, low: Lanes, high: Lanes) -> Lanes:

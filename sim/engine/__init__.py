@@ -1,0 +1,1 @@
+"""The compiled simulator: every function here steps all the lanes of one block."""

@@ -1,0 +1,121 @@
+"""How episodes begin and end, and where a task's hooks come in."""
+
+import math
+from typing import Any
+
+from khepera.compute.block import Layout, State, block_at, call, one_lane
+from khepera.compute.jit import Phase
+from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, minimum, where
+from sim.engine.motion import gap, turned
+from sim.engine.noise import noise_pair, seed_stream
+from sim.engine.state import SIM
+from sim.task import Hook, nothing
+
+_STEP, _START, _FINISH = 0, LANES, 2 * LANES  # a hook call's argument is one of these plus a lane
+HOOK_RAISED = -1  # as `s.fault`; a positive fault is 1 + the index of a start that overlaps
+
+_TYPICAL_OFFSET = 40  # counts; a Khepera II's
+
+# Each task binds its own.
+_TASK_LAYOUT = SIM
+_start = _step = _finish = nothing
+
+
+def _hooks(address: int, event: int) -> None:
+    s = block_at(address, _TASK_LAYOUT)
+    try:
+        if event >= _FINISH:
+            _finish(one_lane(s, event - _FINISH))
+        elif event >= _START:
+            _start(one_lane(s, event - _START))
+        else:
+            for lane in range(LANES):  # the compiler turns this loop into SIMD code where it can
+                _step(one_lane(s, lane))
+    except Exception:
+        s.fault = HOOK_RAISED
+
+
+def hooks(layout: Layout, start: Hook, step: Hook, finish: Hook) -> Phase:
+    return Phase(
+        _hooks, checked=True, _TASK_LAYOUT=layout, _start=start, _step=step, _finish=finish
+    )
+
+
+def _within(bounds: Any, noise: Lanes) -> Lanes:
+    return (bounds[0] + bounds[1]) / 2 + (bounds[1] - bounds[0]) / 2 * noise
+
+
+def _vary(s: State, fresh: Lanes) -> None:
+    """Draw each fresh lane's own robot."""
+    stream_of_others = s.random
+    for i in range(s.ring_size):
+        gain, offset = noise_pair(s)
+        bearing, light = noise_pair(s)
+        shift = min(s.own_offset[i], _TYPICAL_OFFSET) * _within(s.vary_offset, offset)
+        angle = _within(s.vary_bearing_deg, bearing) * (math.pi / 180)
+        cos, sin = turned(s.own_cos[i], s.own_sin[i], angle)
+        s.gain[i] = where(fresh, s.own_gain[i] * _within(s.vary_gain, gain), s.gain[i])
+        s.offset[i] = where(fresh, s.own_offset[i] + shift, s.offset[i])
+        s.axis_cos[i] = where(fresh, cos, s.axis_cos[i])
+        s.axis_sin[i] = where(fresh, sin, s.axis_sin[i])
+        s.light_gain[i] = where(fresh, _within(s.vary_light_gain, light), s.light_gain[i])
+    wall, disc = noise_pair(s)
+    s.wall_reflectance = where(fresh, _within(s.vary_reflectance, wall), s.wall_reflectance)
+    s.disc_reflectance = where(fresh, _within(s.vary_reflectance, disc), s.disc_reflectance)
+    left, right = noise_pair(s)
+    s.left_gain = where(fresh, _within(s.vary_wheel_gain, left), s.left_gain)
+    s.right_gain = where(fresh, _within(s.vary_wheel_gain, right), s.right_gain)
+    lag, latency = noise_pair(s)
+    s.motor_lag = where(fresh, _within(s.vary_motor_lag_s, lag), s.motor_lag)
+    s.latency = where(fresh, s.own_latency + _within(s.vary_latency_s, latency), s.latency)
+    base = s.own_wheel_base * _within(s.vary_wheel_base, noise_pair(s)[0])
+    s.wheel_base = where(fresh, base, s.wheel_base)
+    s.random = where(fresh, s.random, stream_of_others)
+
+
+def _begin(address: int, lanes: int) -> None:
+    """Start, in each lane whose bit is set, the episode that its `key` and `episode` name."""
+    s = block_at(address, SIM)
+    s.scratch = 0
+    waiting = lanes
+    while waiting:
+        lane, waiting = lowest_lane(waiting)
+        e = one_lane(s, lane)
+        seed_stream(e)
+        start = e.episode % s.start_count
+        for i in range(s.start_size):
+            s.numbers[s.start_places[i] + lane] = s.start_values[start * s.start_size + i]
+        e.start, e.scratch = start, 1
+    fresh = s.scratch > 0
+    for row in range(s.input_count, s.input_count + 3 * s.node_count):
+        s.values[row] = where(fresh, 0, s.values[row])
+    _vary(s, fresh)
+    while lanes:
+        lane, lanes = lowest_lane(lanes)
+        call(s.hooks, s, _START + lane)
+    room = minimum(minimum(s.x, s.width - s.x), minimum(s.y, s.height - s.y))
+    free = minimum(gap(s, s.x, s.y, s.radius, -1), room)
+    for k in range(s.disc_count):
+        if s.disc_movable[k]:
+            free = minimum(gap(s, s.disc_x[k], s.disc_y[k], s.disc_radius[k], k), free)
+    overlapping = lanes_set(fresh) & ~lanes_set(free >= 0)
+    if overlapping and not s.fault:
+        s.fault = 1 + one_lane(s, lowest_lane(overlapping)[0]).start
+
+
+def _judge(address: int, live: int) -> None:
+    """Score the step just made, and mark in `s.ended` the live lanes whose episodes are over."""
+    s = block_at(address, SIM)
+    s.steps += 1
+    call(s.hooks, s, _STEP)
+    out_of_steps = s.steps >= s.max_steps
+    s.done = where(out_of_steps, 1, s.done)
+    waiting = lanes_set(s.done > 0) & live
+    while waiting:
+        lane, waiting = lowest_lane(waiting)
+        call(s.hooks, s, _FINISH + lane)
+    s.ended = lanes_set(out_of_steps | (s.done > 0)) & live
+    s.bumped = 0
+
+
+begin, judge = Phase(_begin), Phase(_judge)

@@ -1,0 +1,184 @@
+"""Fills a block from a task: the robot, the world, the conditions and the starts."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from khepera.compute.block import LANE, Block, Layout, rows
+from khepera.compute.lanes import LANES
+from khepera.controller import Input
+from khepera.errors import KheperaError, lookup
+from khepera.infrared import place_deg
+from khepera.network import think
+from khepera.robot import Sense
+from sim.conditions import Infrared
+from sim.engine.lifecycle import begin, judge
+from sim.engine.motion import move
+from sim.engine.sensors import SENSE, SIMULATOR_2_POSES
+from sim.engine.state import SIM, TRANSIENT
+from sim.engine.walls import distance_field
+from sim.task import Task
+from sim.world import World
+
+_MAX_MEMORY = 1024  # numbers for each episode
+
+
+def task_layout(task: Task) -> Layout:
+    for name in task.memory.keys() & {*SIM.fields, "address", "layout", "memory", "set"}:
+        raise KheperaError(f"The simulator already has a field {name!r}. Rename it in `memory`.")
+    if min(task.memory.values(), default=1) < 1 or sum(task.memory.values()) > _MAX_MEMORY:
+        raise KheperaError(f"`memory` takes lengths of at least 1, and {_MAX_MEMORY} in all.")
+    return SIM.extended(**{name: rows(n) if n > 1 else LANE for name, n in task.memory.items()})
+
+
+def new_block(task: Task, inputs: Iterable[Input], hooks_address: int) -> Block:
+    block = Block(task_layout(task))
+    block.set(
+        own_address=block.address,
+        numbers=block.memory.view(np.float32),
+        max_steps=task.steps,
+        begin=begin.address,
+        sense=SENSE[task.conditions.infrared].address,
+        think=think.address,
+        move=move.address,
+        judge=judge.address,
+        hooks=hooks_address,
+    )
+    _set_robot(block, task)
+    _set_conditions(block, task)
+    _set_world(block, task.world)
+    _set_starts(block, task)
+    use_sensors(block, [(each.sense, each.sensor) for each in (*task.inputs, *inputs)])
+    reported = ("fitness", "steps", *task.reports)
+    places = [place for name in reported for place in _places(block.layout, name)]
+    block.set(report_places=places, report_size=len(places))
+    return block
+
+
+def use_sensors(block: Block, sensors: list[tuple[Sense, int]]) -> None:
+    """Simulate only these."""
+    proximity, light, floor = (
+        sorted({index for kind, index in sensors if kind == sense})
+        for sense in (Sense.PROXIMITY, Sense.LIGHT, Sense.FLOOR)
+    )
+    block.set(proximity_used=proximity, proximity_count=len(proximity))
+    block.set(light_used=light, light_count=len(light), floor_count=max(floor, default=-1) + 1)
+
+
+def set_pace(block: Block, task: Task, dt_s: float, top_speed: float) -> None:
+    """Cut a move into substeps too short for a body to get halfway into anything."""
+    smallest = min([task.model.radius_mm, *(d.radius_mm for d in task.world.discs if d.movable)])
+    longest_mm = 1.25 * top_speed * task.model.speed_unit_mm_s * dt_s  # with room for noise
+    block.dt[0], block.substeps[0] = dt_s, max(1, math.ceil(longest_mm / (0.75 * smallest)))
+
+
+def _set_robot(block: Block, task: Task) -> None:
+    model, profile = task.model, task.robot_profile
+    sensors = profile.proximity
+    bearings = np.array([sensor.bearing_deg for sensor in sensors])
+    mounts = np.array(model.mounts_deg)
+    places = np.radians(place_deg(mounts, mounts + (bearings - mounts + 180) % 360 - 180))
+    x, y = model.radius_mm * np.cos(places), model.radius_mm * np.sin(places)
+    if task.conditions.infrared == Infrared.SIMULATOR_2:
+        x, y, bearings = np.transpose(SIMULATOR_2_POSES)
+    floor_x, floor_y = np.transpose(model.floor_sensors_mm)
+    block.set(
+        radius=model.radius_mm,
+        speed_unit=model.speed_unit_mm_s,
+        full_scale=model.full_scale,
+        reading_step=model.reading_step,
+        ring_size=model.ring_size,
+        place_x=x,
+        place_y=y,
+        own_cos=np.cos(np.radians(bearings)),
+        own_sin=np.sin(np.radians(bearings)),
+        own_gain=[sensor.gain for sensor in sensors],
+        own_offset=[sensor.offset for sensor in sensors],
+        falloff=[sensor.falloff_mm for sensor in sensors],
+        threshold=[sensor.threshold for sensor in sensors],
+        idle_noise=[sensor.noise * math.sqrt(3) for sensor in sensors],  # a uniform half-width
+        floor_x=floor_x,
+        floor_y=floor_y,
+        dark=profile.light.dark,
+        bright=profile.light.bright,
+        white=profile.floor.white,
+        black=profile.floor.black,
+        own_wheel_base=task.conditions.wheel_base_mm or profile.wheel_base_mm,
+        own_latency=profile.latency_s,
+    )
+
+
+def _set_conditions(block: Block, task: Task) -> None:
+    conditions = asdict(task.conditions)
+    block.set(**{name: size for name, size in conditions.items() if name.endswith("_noise")})
+    block.set(**{f"vary_{name}": bounds for name, bounds in conditions["variation"].items()})
+
+
+def _set_world(block: Block, world: World) -> None:
+    block.set(
+        friction=world.friction,
+        disc_movable=[disc.movable for disc in world.discs],
+        disc_count=len(world.discs),
+        lamp_count=len(world.lamps),
+        patch_count=len(world.patches),
+    )
+    if world.walls:
+        cells, cell_mm = distance_field(world)
+        height, width = cells.shape
+        block.set(field=cells, cell=cell_mm, field_columns=width)
+        block.set(field_width=width - 1, field_height=height - 1)
+
+
+def _set_starts(block: Block, task: Task) -> None:
+    world = task.world
+    defaults: dict[str, Any] = {
+        **dict.fromkeys(TRANSIENT, 0),
+        **{name: [0] * length for name, length in task.memory.items()},
+        "x": world.width_mm / 2,
+        "y": world.height_mm / 2,
+        "heading_deg": 90,
+        "width": world.width_mm,
+        "height": world.height_mm,
+    }
+    for prefix, things in {
+        "disc": world.discs,
+        "lamp": world.lamps,
+        "patch": world.patches,
+    }.items():
+        for name in things[0]._fields if things else ():
+            if name != "movable":
+                defaults[f"{prefix}_{name.removesuffix('_mm')}"] = [
+                    getattr(t, name) for t in things
+                ]
+    starts = [_start_values(block.layout, defaults, start) for start in task.starts]
+    values = np.array([list(start.values()) for start in starts], float)
+    if not (np.abs(values) < 1e30).all():
+        raise KheperaError(f"A start of {task.name} holds NaN or a number that is too large.")
+    block.set(start_places=list(starts[0]), start_values=values)
+    block.set(start_size=len(starts[0]), start_count=len(starts))
+
+
+def _start_values(layout: Layout, defaults: dict[str, Any], start: Mapping) -> dict[int, float]:
+    for name, value in start.items():
+        size = np.size(lookup("field that a start can set called", name, defaults))
+        if np.size(value) != size:
+            raise KheperaError(f"A start's {name!r} takes {size} numbers, not {np.size(value)}.")
+    fields = defaults | dict(start)
+    heading = math.radians(fields.pop("heading_deg"))
+    fields |= {"cos": math.cos(heading), "sin": math.sin(heading)}
+    return {
+        place: number
+        for name, value in fields.items()
+        for place, number in zip(_places(layout, name), np.ravel(value), strict=False)
+    }
+
+
+def _places(layout: Layout, name: str) -> range:
+    """Where lane 0 of each row of a field is, counted in float32s from the block's start."""
+    own = {key: f for key, f in layout.fields.items() if f[:2] == LANE[:2] and not f.elsewhere}
+    length = lookup("episode field", name, own).length or 1
+    first = layout.offsets[name] // 4
+    return range(first, first + length * LANES, LANES)

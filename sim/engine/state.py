@@ -1,0 +1,69 @@
+"""Everything that a block of simulated robots holds."""
+
+from khepera.compute.block import INTEGER, LANE, LANE_BITS, NUMBER, rows, table
+from khepera.models import MAX_FLOOR_SENSORS, MAX_RING_SENSORS
+from khepera.network import BRAIN
+from sim.world import MAX_DISCS, MAX_LAMPS, MAX_PATCHES
+
+RING = MAX_RING_SENSORS
+
+# Cleared at the start of an episode.
+TRANSIENT = (
+    *("fitness", "steps", "done", "bumped", "left", "right"),
+    *("last_left", "last_right", "left_speed", "right_speed"),
+)
+
+SIM = BRAIN.extended(
+    # The episode. `key` and `episode` choose its noise; `start` indexes the task's starts.
+    **dict.fromkeys(("key", "episode", "random", "stream"), LANE_BITS),
+    **dict.fromkeys(("start", "fitness", "steps", "done", "scratch"), LANE),
+    seed=INTEGER,
+    max_steps=NUMBER,
+    ended=INTEGER,  # a bit for each lane whose episode has just ended
+    fault=INTEGER,
+    # The robot. Speeds are in its own units.
+    **dict.fromkeys(("x", "y", "cos", "sin", "bumped"), LANE),
+    **dict.fromkeys(("last_left", "last_right", "left_speed", "right_speed"), LANE),
+    **dict.fromkeys(("radius", "speed_unit", "full_scale", "reading_step", "dt"), NUMBER),
+    **dict.fromkeys(("substeps", "ring_size"), INTEGER),
+    # The world. With inner walls the room is part of the distance field, and its size is fixed.
+    **dict.fromkeys(("width", "height"), LANE),
+    **dict.fromkeys(("disc_x", "disc_y", "disc_radius", "old_x", "old_y"), rows(MAX_DISCS)),
+    **dict.fromkeys(("lamp_x", "lamp_y", "lamp_reach", "lamp_length"), rows(MAX_LAMPS)),
+    **dict.fromkeys(("patch_x", "patch_y", "patch_width", "patch_height"), rows(MAX_PATCHES)),
+    patch_radius=rows(MAX_PATCHES),
+    disc_movable=table("i4", MAX_DISCS),
+    **dict.fromkeys(("disc_count", "lamp_count", "patch_count", "field_columns"), INTEGER),
+    field=table("u4"),
+    **dict.fromkeys(("cell", "field_width", "field_height", "friction"), NUMBER),
+    # The sensors that are read, and the profile.
+    **dict.fromkeys(("proximity_used", "light_used"), table("i4", RING)),
+    **dict.fromkeys(("proximity_count", "light_count", "floor_count"), INTEGER),
+    **dict.fromkeys(("place_x", "place_y", "own_cos", "own_sin"), table("f4", RING)),
+    **dict.fromkeys(("own_gain", "own_offset", "falloff", "threshold"), table("f4", RING)),
+    idle_noise=table("f4", RING),
+    **dict.fromkeys(("floor_x", "floor_y"), table("f4", MAX_FLOOR_SENSORS)),
+    **dict.fromkeys(("dark", "bright", "white", "black", "own_wheel_base", "own_latency"), NUMBER),
+    # The conditions, and what each episode drew from them.
+    **dict.fromkeys(("proximity_noise", "light_noise", "floor_noise"), NUMBER),
+    **dict.fromkeys(("wheel_noise", "travel_noise", "turn_noise"), NUMBER),
+    **dict.fromkeys(
+        (
+            *("vary_gain", "vary_offset", "vary_bearing_deg", "vary_reflectance"),
+            *("vary_light_gain", "vary_wheel_gain", "vary_wheel_base"),
+            *("vary_motor_lag_s", "vary_latency_s"),
+        ),
+        table("f4", 2),
+    ),
+    **dict.fromkeys(("gain", "offset", "axis_cos", "axis_sin", "light_gain"), rows(RING)),
+    **dict.fromkeys(("wall_reflectance", "disc_reflectance", "left_gain", "right_gain"), LANE),
+    **dict.fromkeys(("wheel_base", "motor_lag", "latency"), LANE),
+    # Fields to set at each start, and to report at each end, as places in `numbers`.
+    own_address=INTEGER,
+    numbers=table("f4"),  # the block itself
+    **dict.fromkeys(("start_places", "report_places"), table("i4")),
+    start_values=table("f4"),
+    **dict.fromkeys(("start_count", "start_size", "report_size"), INTEGER),
+    # Addresses of phases.
+    **dict.fromkeys(("begin", "sense", "think", "move", "judge", "hooks"), INTEGER),
+)

@@ -1,0 +1,130 @@
+"""Where the walls are. A distance field makes the cost of a look independent of their number.
+
+Each cell holds the nearest wall as a plane: 16 bits of distance from the cell's lower left
+corner, and 8 bits for each part of the normal.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khepera.compute.block import State
+from khepera.compute.jit import Kernel
+from khepera.compute.lanes import Lanes, absolute, clamp, gather, minimum, to_bits, to_float, where
+from sim.world import World, polyline
+
+_FINEST_CELL_MM = 2.0
+_MOST_CELLS = 2000  # along one side
+_STEPS_PER_MM, _ZERO_MM = 64, 64  # distances from -64 to 960 mm fit in 16 bits
+_FAR_MM = 900
+
+
+class DistanceField(NamedTuple):
+    cells: NDArray[np.uint32]
+    cell_mm: float
+
+
+@lru_cache(maxsize=4)
+def distance_field(world: World) -> DistanceField:
+    width, height = world.width_mm, world.height_mm
+    room = polyline([(0, 0), (width, 0), (width, height), (0, height), (0, 0)])
+    cell_mm = max(_FINEST_CELL_MM, max(width, height) / _MOST_CELLS)
+    cells = np.zeros((math.ceil(height / cell_mm), math.ceil(width / cell_mm)), np.uint32)
+    _fill(cells, cell_mm, np.array([*room, *world.walls], float))
+    return DistanceField(cells, cell_mm)
+
+
+def _from_wall(walls: NDArray, i: int, x: float, y: float) -> tuple[float, float, float]:
+    """A point's distance from a wall, and its offset from the wall's nearest centre point."""
+    x, y = x - walls[i, 0], y - walls[i, 1]
+    run_x, run_y = walls[i, 2] - walls[i, 0], walls[i, 3] - walls[i, 1]
+    along = min(max((x * run_x + y * run_y) / (run_x * run_x + run_y * run_y + 1e-12), 0), 1)
+    x, y = x - along * run_x, y - along * run_y
+    return math.sqrt(x * x + y * y) - walls[i, 4] / 2, x, y
+
+
+def _nearest(walls: NDArray, among: NDArray, x: float, y: float) -> tuple[float, float, float]:
+    best = (math.inf, 0.0, 0.0)
+    for i in among:
+        found = _from_wall(walls, i, x, y)
+        if found[0] < best[0]:
+            best = found
+    return best
+
+
+@Kernel
+def _fill(cells: NDArray, cell_mm: float, walls: NDArray) -> None:
+    """Quarter the room again and again, keeping only walls that can be nearest in each part."""
+    size = 2
+    while size < max(cells.shape):
+        size *= 2
+    parts = [(0, 0, size, np.arange(len(walls)))]
+    while parts:
+        top, left, size, among = parts.pop()
+        if top >= cells.shape[0] or left >= cells.shape[1]:
+            continue
+        x, y = (left + size / 2) * cell_mm, (top + size / 2) * cell_mm
+        within = _nearest(walls, among, x, y)[0] + size * cell_mm * 1.42
+        kept, count = np.empty_like(among), 0
+        for i in among:
+            kept[count] = i
+            count += _from_wall(walls, i, x, y)[0] <= within
+        if size > 2:
+            half = size // 2
+            for part in range(4):
+                parts.append((top + part // 2 * half, left + part % 2 * half, half, kept[:count]))
+            continue
+        for row in range(top, min(top + size, cells.shape[0])):
+            for column in range(left, min(left + size, cells.shape[1])):
+                cells[row, column] = _plane(walls, kept[:count], column, row, cell_mm)
+
+
+def _plane(walls: NDArray, among: NDArray, column: int, row: int, cell_mm: float) -> int:
+    distance, x, y = _nearest(walls, among, (column + 0.5) * cell_mm, (row + 0.5) * cell_mm)
+    length = math.sqrt(x * x + y * y) + 1e-12
+    normal_x, normal_y = round(127 * x / length), round(127 * y / length)
+    distance -= (normal_x + normal_y) / 127 * cell_mm / 2
+    # Lower the plane under all four corners, so that a second wall is never nearer than it says.
+    for corner in range(4):
+        right, up = corner % 2, corner // 2
+        at_corner = _nearest(walls, among, (column + right) * cell_mm, (row + up) * cell_mm)[0]
+        distance = min(distance, at_corner - (normal_x * right + normal_y * up) / 127 * cell_mm)
+    steps = int((min(max(distance, -_ZERO_MM), _FAR_MM) + _ZERO_MM) * _STEPS_PER_MM)
+    return steps << 16 | (normal_x + 128) << 8 | (normal_y + 128)
+
+
+def nearest_wall(s: State, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The distance to the nearest wall, and its normal, which points away from it."""
+    if not s.field_columns:
+        across, along = minimum(x, s.width - x), minimum(y, s.height - y)
+        side = across < along
+        return (
+            minimum(across, along),
+            where(side, where(x + x < s.width, 1, -1), 0),
+            where(side, 0, where(y + y < s.height, 1, -1)),
+        )
+    column = to_bits(clamp(x * (1 / s.cell), 0, s.field_width))
+    row = to_bits(clamp(y * (1 / s.cell), 0, s.field_height))
+    plane = gather(s.field, row * s.field_columns + column)
+    normal_x = (to_float((plane >> 8) & 255) - 128) * (1 / 127)
+    normal_y = (to_float(plane & 255) - 128) * (1 / 127)
+    inside = normal_x * (x - to_float(column) * s.cell) + normal_y * (y - to_float(row) * s.cell)
+    return to_float(plane >> 16) * (1 / _STEPS_PER_MM) - _ZERO_MM + inside, normal_x, normal_y
+
+
+def wall_in_view(
+    s: State, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The wall that a sensor sees: the one that it points at in a bare room, else the nearest."""
+    if s.field_columns:
+        return nearest_wall(s, x, y)
+    across, along = where(cos > 0, s.width - x, x), where(sin > 0, s.height - y, y)
+    side = across * absolute(sin) < along * absolute(cos)
+    return (
+        where(side, across, along),
+        where(side, where(cos > 0, -1, 1), 0),
+        where(side, 0, where(sin > 0, -1, 1)),
+    )

@@ -1,0 +1,43 @@
+"""Helpers for a task's hooks. Each takes the episode `e` that the hook was given."""
+
+import math
+
+from khepera.compute.block import block_at
+from khepera.compute.lanes import splat
+from sim.engine.motion import gap
+from sim.engine.noise import random_bits
+from sim.engine.state import SIM
+from sim.task import Episode
+
+_TRIES = 1000
+
+
+def uniform(e: Episode, low: float, high: float) -> float:
+    """A random number from the episode's own stream, so that runs repeat exactly."""
+    return low + (high - low) * (random_bits(e) * 2.0**-32)
+
+
+def face(e: Episode, heading_deg: float) -> None:
+    """Turn the robot to a heading: 0 is along x and 90 along y."""
+    angle = heading_deg * (math.pi / 180)
+    e.cos, e.sin = math.cos(angle), math.sin(angle)
+
+
+def distance(x0: float, y0: float, x1: float, y1: float) -> float:
+    return math.sqrt((x1 - x0) * (x1 - x0) + (y1 - y0) * (y1 - y0))
+
+
+def clearance(e: Episode, x: float, y: float, ignored_disc: int = -1) -> float:
+    """How far a point is from the nearest wall or disc. Too slow to call at every step."""
+    s = block_at(e.own_address, SIM)
+    s.scratch = gap(s, splat(x), splat(y), 0, ignored_disc)
+    return e.scratch
+
+
+def scatter(e: Episode, x0: float, x1: float, y0: float, y1: float, gap_mm: float = 5) -> None:
+    """Put the robot at a random free place in a rectangle, with a random heading."""
+    for _ in range(_TRIES):
+        e.x, e.y = uniform(e, x0, x1), uniform(e, y0, y1)
+        if clearance(e, e.x, e.y) >= e.radius + gap_mm:
+            break
+    face(e, uniform(e, 0, 360))

@@ -1,0 +1,148 @@
+"""Scores many controllers of one shape at once, in lanes and across threads."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from khepera.compute.jit import Kernel
+from khepera.compute.lanes import LANES
+from khepera.controller import Controller, legal
+from khepera.errors import KheperaError
+from khepera.network import Wiring
+from sim.engine.batch import run_episodes
+from sim.simulation import Simulation
+from sim.task import Task
+
+MAX_EPISODES = 2**32  # for one controller and one seed
+MAX_THREADS = 256
+_STEPS_A_CALL = 20_000_000  # bounds memory, and how long Ctrl-C waits
+_EPISODES_A_CALL = 100_000
+_STEPS_A_THREAD = 15_000  # less work is done before another thread would wake
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Means over trials, a row for each controller."""
+
+    fitness: NDArray[np.float64]
+    std: NDArray[np.float64]  # of the fitness from one trial to the next
+    by_start: NDArray[np.float64]  # the fitness from each start
+    reports: dict[str, NDArray[np.float64]]  # each of the task's reports, from each start
+    steps: int  # robot steps simulated in all
+
+    @property
+    def descriptors(self) -> NDArray[np.float64]:
+        """All the reports side by side, averaged over the starts."""
+        columns = [each.mean(axis=1) for each in self.reports.values()]
+        return np.column_stack(columns) if columns else np.empty((len(self.fitness), 0))
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS)
+
+
+class Evaluator:
+    """Scores parameter vectors that fit `shape`, laid out as `Controller.parameters` gives them.
+
+    A score depends only on the parameters, the seed and the row number: not on the other rows,
+    the number of threads or the processor.
+    """
+
+    def __init__(self, task: Task, shape: Controller, threads: int | None = None) -> None:
+        self.task, self.shape = task, shape
+        self._threads = min(threads or all_cores(), MAX_THREADS)
+        self._simulations = [Simulation(task, shape)]
+        self._wiring = Wiring.of(shape)
+        self._width = len(shape.parameters())
+        block = self._simulations[0].block
+        self._report_size = int(block.report_size[0])
+        self._report_columns: dict[str, int | slice] = {}
+        column = 2  # after the fitness and the steps
+        for name in task.reports:
+            length = block.layout.fields[name].length
+            self._report_columns[name] = slice(column, column + length) if length else column
+            column += length or 1
+
+    def __call__(
+        self, parameters: ArrayLike, trials: int = 1, seed: int = 0, shared_noise: bool = False
+    ) -> Scores:
+        """With `shared_noise`, every row meets the same robots, starts and noise."""
+        batch, starts = legal(parameters), len(self.task.starts)
+        if batch.ndim != 2 or batch.shape[1] != self._width:
+            raise KheperaError(
+                f"Expected a row of {self._width} parameters for each controller, but the "
+                f"array's shape is {batch.shape}."
+            )
+        if not 1 <= trials <= MAX_EPISODES // starts:
+            raise KheperaError(f"Trials must be between 1 and {MAX_EPISODES // starts:,}.")
+        episodes = min(_EPISODES_A_CALL, _STEPS_A_CALL // self.task.steps)
+        chunk = max(1, episodes // (starts * max(1, len(batch))))
+        sums, squares = np.zeros((len(batch), starts, self._report_size)), np.zeros(len(batch))
+        for first in range(0, trials, chunk):
+            count = min(chunk, trials - first)
+            results = np.empty((len(batch), count * starts, self._report_size), np.float32)
+            self._run(batch, seed % 2**63, shared_noise, first * starts, results)
+            _accumulate(results, sums, squares)
+        means = sums / trials
+        fitness = means[:, :, 0].sum(axis=1) / starts
+        if not np.isfinite(squares.sum()):
+            raise KheperaError(
+                f"The fitness of {self.task.name} came out as NaN or infinite. Look in its hooks "
+                "for a division by zero or the root of a negative number."
+            )
+        return Scores(
+            fitness,
+            np.sqrt(np.maximum(squares / trials - fitness * fitness, 0)),
+            means[:, :, 0],
+            {name: means[:, :, column] for name, column in self._report_columns.items()},
+            int(sums[:, :, 1].sum()),
+        )
+
+    def _run(self, batch: NDArray, seed: int, shared: bool, first: int, results: NDArray) -> None:
+        episodes = results.shape[0] * results.shape[1]
+        worthwhile = min(episodes // LANES, episodes * self.task.steps // _STEPS_A_THREAD)
+        threads = max(1, min(self._threads, worthwhile))
+        while len(self._simulations) < threads:
+            self._simulations.append(Simulation(self.task, self.shape))
+        job = (*self._wiring, batch, seed, shared, first, np.zeros(1, np.int64), results)
+        own, *others = self._simulations[:threads]
+        run = run_episodes.compiled
+        helpers = [_pool().submit(run, other.block.address, *job) for other in others]
+        try:
+            faulty = run(own.block.address, *job)
+        finally:
+            faults = [helper.result() for helper in helpers]
+        if faulty or any(faults):
+            failed, self._simulations = self._simulations, [Simulation(self.task, self.shape)]
+            for simulation in failed:
+                simulation.raise_fault()
+
+
+@Kernel
+def _accumulate(results: NDArray, sums: NDArray, squares: NDArray) -> None:
+    """Add up in episode order, whichever thread finished first."""
+    individuals, starts, size = sums.shape
+    for individual in range(individuals):
+        for first in range(0, results.shape[1], starts):
+            trial = 0.0
+            for start in range(starts):
+                trial += results[individual, first + start, 0] / starts
+                for i in range(size):
+                    sums[individual, start, i] += results[individual, first + start, i]
+            squares[individual] += trial * trial
+
+
+def evaluate(
+    controller: Controller, task: Task, trials: int = 100, seed: int = 0, threads: int | None = None
+) -> Scores:
+    """Score one controller; it is row 0 of the result."""
+    return Evaluator(task, controller, threads)(controller.parameters()[None], trials, seed)

@@ -1,0 +1,124 @@
+"""One simulated robot behind the same interface as a real one."""
+
+from collections.abc import Collection
+from typing import Any
+
+from khepera.controller import INPUT_SENSES, sensor_count
+from khepera.models import RobotModel
+from khepera.profile import Profile
+from khepera.robot import Readings, Sense, WheelSpeeds
+from sim.engine.setup import set_pace, use_sensors
+from sim.simulation import Pose, Scene, Simulation
+from sim.task import Task
+from sim.tasks import load_task
+
+_LONGEST_MOVE_S = 0.02
+_INSTANT_S = 1e-9
+
+
+class SimulatedRobot:
+    """Time passes only in `advance`. The task's clock starts when a wheel is first driven."""
+
+    def __init__(
+        self,
+        task: Task | str = "avoid",
+        *,
+        model: RobotModel | None = None,
+        profile: Profile | None = None,
+        conditions: str = "nominal",
+        start: int = 0,
+        seed: int = 0,
+        motor_lag_s: float = 0.0,
+    ) -> None:
+        """`model`, `profile` and `conditions` apply to a task that is given by name."""
+        self.task = task if isinstance(task, Task) else load_task(task, model, profile, conditions)
+        self.model, self.profile = self.task.model, self.task.robot_profile
+        self.simulation = Simulation(self.task)
+        self._block = block = self.simulation.block
+        self._sizes = {sense: sensor_count(self.model, sense) for sense in INPUT_SENSES}
+        use_sensors(block, [(sense, i) for sense, n in self._sizes.items() for i in range(n)])
+        self.simulation.begin(seed, [start])
+        block.latency[0] = 0  # whoever calls `drive` supplies the real one
+        block.motor_lag[0] += motor_lag_s
+        self.travel_mm = (0.0, 0.0)
+        self.bumps = 0  # separate contacts with walls and cylinders
+        self._touching = False
+        self._started = False
+        self._until_step_s = self.task.period_s
+        self._final_outcome: dict[str, Any] | None = None
+
+    def read(self, senses: Collection[Sense]) -> Readings:
+        self.simulation.sense()
+        readings = {
+            str(sense): tuple(map(int, getattr(self._block, sense)[:size, 0].tolist()))
+            for sense, size in self._sizes.items()
+            if sense in senses
+        }
+        if Sense.COUNTERS in senses:
+            readings["counters"] = tuple(round(mm / self.model.count_mm) for mm in self.travel_mm)
+        return Readings(**readings)
+
+    def drive(self, speeds: WheelSpeeds) -> WheelSpeeds:
+        limit = self.model.max_speed
+        applied = WheelSpeeds(*(max(-limit, min(limit, speed)) for speed in speeds))
+        self.turn_wheels(*applied)
+        return applied
+
+    def turn_wheels(self, left: float, right: float) -> None:
+        self._block.left[0], self._block.right[0] = left, right
+        self._started |= bool(left or right)
+
+    def advance(self, seconds: float) -> None:
+        while seconds > _INSTANT_S:
+            scoring = self._started and not self.finished
+            dt_s = min(seconds, _LONGEST_MOVE_S, self._until_step_s if scoring else seconds)
+            if not self._move(dt_s) and not scoring:
+                return
+            seconds -= dt_s
+            if scoring:
+                self._until_step_s -= dt_s
+                if self._until_step_s <= _INSTANT_S:
+                    self._until_step_s += self.task.period_s
+                    self.simulation.sense()  # the hooks may look at sensors that nobody has read
+                    if self.simulation.judge(live=1):
+                        self._final_outcome = self.outcome
+
+    def _move(self, dt_s: float) -> bool:
+        """Returns whether there was anything to move."""
+        block = self._block
+        fastest = max(map(abs, (block.left[0], block.right[0], *self.wheel_speeds)))
+        if fastest < 1e-3:
+            block.left_speed[0] = block.right_speed[0] = 0
+            return False
+        set_pace(block, self.task, dt_s, fastest)
+        bumped_earlier, block.bumped[0] = block.bumped[0], 0
+        self.simulation.move()
+        touching = bool(block.bumped[0])
+        self.bumps += touching and not self._touching
+        self._touching, block.bumped[0] = touching, touching or bumped_earlier
+        (left, right), unit_mm = self.wheel_speeds, self.model.speed_unit_mm_s * dt_s
+        self.travel_mm = self.travel_mm[0] + left * unit_mm, self.travel_mm[1] + right * unit_mm
+        return True
+
+    @property
+    def wheel_speeds(self) -> tuple[float, float]:
+        """How fast the wheels really turn, after the motors' lag."""
+        return float(self._block.left_speed[0]), float(self._block.right_speed[0])
+
+    @property
+    def pose(self) -> Pose:
+        return self.simulation.pose()
+
+    def scene(self) -> Scene:
+        return self.simulation.scene()
+
+    @property
+    def finished(self) -> bool:
+        """Whether the task's episode is over. The robot can still be driven."""
+        return self._final_outcome is not None
+
+    @property
+    def outcome(self) -> dict[str, Any]:
+        """The fitness and the task's reports: so far, or as they stood when the episode ended."""
+        names = ("fitness", *self.task.reports)
+        return self._final_outcome or {n: getattr(self._block, n)[..., 0].tolist() for n in names}

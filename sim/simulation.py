@@ -1,0 +1,165 @@
+"""A block of robots that Python steps one phase at a time, for drawing, mocks and agents."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numpy.typing import NDArray
+
+from khepera.compute.block import Layout
+from khepera.compute.lanes import ALL_LANES, LANES
+from khepera.controller import Controller
+from khepera.errors import KheperaError, suggest
+from khepera.network import install, think
+from sim.engine import lifecycle
+from sim.engine.motion import move
+from sim.engine.sensors import SENSE
+from sim.engine.setup import new_block, set_pace, task_layout
+from sim.task import Hook, Task
+from sim.world import Disc, Lamp, Patch, Wall
+
+
+class Pose(NamedTuple):
+    x_mm: float
+    y_mm: float
+    heading_deg: float
+
+
+class Scene(NamedTuple):
+    """One lane's world as it is now."""
+
+    width_mm: float
+    height_mm: float
+    walls: tuple[Wall, ...]
+    discs: tuple[Disc, ...]
+    lamps: tuple[Lamp, ...]
+    patches: tuple[Patch, ...]
+
+
+class Simulation:
+    """Call `begin`, then `sense`, `think` (or set `block.left` and `.right`), `move` and `judge`."""
+
+    def __init__(self, task: Task, controller: Controller | None = None) -> None:
+        self.task = task
+        self._sense = SENSE[task.conditions.infrared]
+        self._hooks = _compiled_hooks(task_layout(task), task.start, task.step, task.finish)
+        self.block = new_block(task, controller.inputs if controller else (), self._hooks.address)
+        if controller:
+            _require_fit(controller, task)
+            install(self.block, controller)
+        top_speed = task.top_speed_mm_s / task.model.speed_unit_mm_s
+        set_pace(self.block, task, task.period_s, controller.top_speed if controller else top_speed)
+        self.begin(0, [0] * LANES)  # idle lanes also step, so they too need a sane state
+
+    def begin(self, seed: int, episodes: Sequence[int], lanes: Iterable[int] | None = None) -> None:
+        """Start episodes in lanes. Episode n takes start n modulo the number of starts."""
+        chosen = list(range(len(episodes)) if lanes is None else lanes)
+        self.block.seed[0] = seed
+        self.block.episode[chosen] = episodes
+        lifecycle.begin(self.block.address, sum(1 << int(lane) for lane in chosen))
+        self.raise_fault()
+
+    def sense(self) -> None:
+        self._sense(self.block.address)
+
+    def think(self) -> None:
+        think(self.block.address)
+
+    def move(self) -> None:
+        move(self.block.address)
+
+    def judge(self, live: int = ALL_LANES) -> int:
+        """Run the task's hooks. Returns the bits of the `live` lanes whose episodes have ended."""
+        lifecycle.judge(self.block.address, live)
+        self.raise_fault()
+        return int(self.block.ended[0])
+
+    def raise_fault(self) -> None:
+        fault = int(self.block.fault[0])
+        if not fault:
+            return
+        self.block.fault[0] = 0
+        if fault == lifecycle.HOOK_RAISED:
+            hooks = self.task.start, self.task.step, self.task.finish
+            places = ", ".join(_place(hook) for hook in hooks if hook is not lifecycle.nothing)
+            raise KheperaError(
+                f"A hook of {self.task.name} raised an exception, most often for an index out of "
+                f"range. Check {places}."
+            )
+        raise KheperaError(
+            f"Start {fault - 1} of {self.task.name} (counting from 0) puts the robot or a box "
+            f"inside something or outside the room. Move it: a {self.task.model.name}'s radius is "
+            f"{self.task.model.radius_mm} mm."
+        )
+
+    def pose(self, lane: int = 0) -> Pose:
+        block = self.block
+        heading = math.degrees(math.atan2(block.sin[lane], block.cos[lane]))
+        return Pose(float(block.x[lane]), float(block.y[lane]), heading)
+
+    def scene(self, lane: int = 0) -> Scene:
+        block, world = self.block, self.task.world
+
+        def now(things: tuple[Any, ...], *fields: NDArray[np.float32]) -> tuple[Any, ...]:
+            return tuple(
+                thing._make([*(float(field[i, lane]) for field in fields), *thing[len(fields) :]])
+                for i, thing in enumerate(things)
+            )
+
+        patch_sizes = block.patch_width, block.patch_height, block.patch_radius
+        return Scene(
+            float(block.width[lane]),
+            float(block.height[lane]),
+            world.walls,
+            now(world.discs, block.disc_x, block.disc_y, block.disc_radius),
+            now(world.lamps, block.lamp_x, block.lamp_y, block.lamp_reach, block.lamp_length),
+            now(world.patches, block.patch_x, block.patch_y, *patch_sizes),
+        )
+
+
+def _require_fit(controller: Controller, task: Task) -> None:
+    if controller.model.layout != task.model.layout:
+        raise KheperaError(
+            f"The controller is for a {controller.model.name}, but {task.name} is set up for a "
+            f"{task.model.name}. Load the task with the controller's model."
+        )
+    if controller.period_s != task.period_s:
+        raise KheperaError(
+            f"The controller steps every {controller.period_s} s, but {task.name} steps every "
+            f"{task.period_s} s. Use a task with the controller's period."
+        )
+
+
+@lru_cache(maxsize=64)
+def _compiled_hooks(layout: Layout, start: Hook, step: Hook, finish: Hook) -> Any:
+    phase = lifecycle.hooks(layout, start, step, finish)
+    try:
+        _ = phase.address
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        raise KheperaError(_explained(str(error), layout, start, step, finish)) from None
+    return phase
+
+
+def _explained(report: str, layout: Layout, *hooks: Hook) -> str:
+    """The first cause in numba's report, and the first line of the user's that it shows."""
+    lines = re.sub(r"\x1b\[\d*m", "", report).splitlines()
+    cause = next(line for line in lines if line.strip() and not line.startswith("Failed in "))
+    unknown = re.search(r"attribute '(\w+)' of type Episode|setattr: \(Episode\)\.(\w+)", cause)
+    if unknown:
+        name = unknown[1] or unknown[2]
+        hint = suggest(name, layout.fields).partition("Choose")[0]
+        cause = f"an episode has no field {name!r}. {hint}Declare your own fields in `memory`"
+    files = {hook.__code__.co_filename for hook in hooks if hook is not lifecycle.nothing}
+    for line in lines:
+        at = re.match(r'File "(.*)", line (\d+)', line)
+        if at and any(file.endswith(at[1].lstrip("./")) for file in files):
+            return f"{at[1]}, line {at[2]}, cannot be compiled: {cause.strip(' .')}."
+    return f"A hook in {', '.join(sorted(files))} cannot be compiled: {cause.strip(' .')}."
+
+
+def _place(hook: Hook) -> str:
+    return f"{hook.__name__} at {hook.__code__.co_filename}, line {hook.__code__.co_firstlineno}"

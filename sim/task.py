@@ -1,0 +1,132 @@
+"""A task: a world, where episodes start in it, what the robot senses, and how it is scored."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from khepera.controller import Controller, Input, Node, Origin
+from khepera.errors import KheperaError, lookup
+from khepera.models import KHEPERA2, RobotModel
+from khepera.profile import Profile, nominal_profile
+from khepera.robot import Sense
+from sim.conditions import NOMINAL, ONE_ROBOT, VARIED, Conditions
+from sim.world import World
+
+if TYPE_CHECKING:
+    from sim.evaluator import Scores
+
+Episode: TypeAlias = Any  # one robot's state inside a hook; docs/tasks.md lists its fields
+Hook = Callable[[Episode], None]
+Directions = Literal["all", "none"] | tuple[float, ...]
+
+MAX_STEPS = 1_000_000
+MAX_STARTS = 10_000
+
+# Where an on/off light input switches: the reading of a bright lamp 30 degrees off its axis.
+_LIGHT_SWITCH = 0.732
+
+
+def nothing(e: Episode) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Sensors:
+    """The controller's inputs. A direction, in degrees to the left, picks the nearest sensor."""
+
+    proximity: Directions = "all"
+    light: Directions = "none"
+    light_on_off: bool = False
+    floor: bool = False  # 1 over black, else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    name: str
+    summary: str = ""
+    world: World
+    # One episode for each; together they are a trial. Each sets fields of the episode by name.
+    starts: Sequence[Mapping[str, Any]] = ({},)
+    steps: int  # an episode ends here at the latest
+    period_s: float = 0.1
+    top_speed_mm_s: float = 80.0
+    sensors: Sensors = Sensors()
+
+    start: Hook = nothing  # after the start's fields are set
+    step: Hook = nothing  # after each move; may set `e.done`
+    finish: Hook = nothing  # when done or out of steps; may clear `e.done` to go on
+    memory: Mapping[str, int] = field(default_factory=dict)  # the task's own fields: name, length
+    reports: tuple[str, ...] = ()  # fields whose final values are returned with the fitness
+    summarise: Callable[["Scores"], dict[str, Any]] | None = None  # for `khepera evaluate`
+
+    model: RobotModel = KHEPERA2
+    profile: Profile | None = None  # None is a typical robot of the model
+    conditions: Conditions = VARIED
+    paper: Conditions | None = None  # those of the published experiment, if there is one
+
+    # What `khepera evolve` uses unless told otherwise.
+    network: str = "layered"
+    algorithm: str = "es"
+    generations: int | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.steps <= MAX_STEPS:
+            raise KheperaError(f"A task's steps must be between 1 and {MAX_STEPS:,}.")
+        if not 1 <= len(self.starts) <= MAX_STARTS:
+            raise KheperaError(f"A task needs between 1 and {MAX_STARTS:,} starts.")
+        if not 0.005 <= self.period_s <= 2:
+            raise KheperaError("A task's period must be between 0.005 and 2 s.")
+        unit, fastest = self.model.speed_unit_mm_s, self.model.max_speed
+        if not 1 <= self.top_speed_mm_s / unit <= fastest:
+            raise KheperaError(
+                f"A {self.model.name}'s top speed must be between {unit:.3g} and "
+                f"{unit * fastest:.0f} mm/s, not {self.top_speed_mm_s}."
+            )
+
+    def under(self, conditions: str) -> "Task":
+        """This task under `varied`, `nominal` or `paper` conditions."""
+        varied = replace(VARIED, variation=ONE_ROBOT) if self.profile else VARIED
+        known = {each.name: each for each in (varied, NOMINAL, self.paper) if each}
+        return replace(self, conditions=lookup("set of conditions", conditions, known))
+
+    @property
+    def robot_profile(self) -> Profile:
+        return self.profile or nominal_profile(self.model)
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """Each is scaled to 0..1, with 1 for near, bright or black."""
+        sensors, light, floor = self.sensors, self.robot_profile.light, self.robot_profile.floor
+        span = light.bright - light.dark
+        scaling = (light.dark, 1 / span)
+        if sensors.light_on_off:
+            scaling = (round(light.dark + _LIGHT_SWITCH * span), span / abs(span))
+        places = self.model.floor_sensors_mm
+        central = min(range(len(places)), key=lambda i: abs(places[i][1]))
+        blackness = (floor.white + floor.black) // 2, 1.0 if floor.black > floor.white else -1.0
+        gain = 1 / self.model.full_scale
+        return (
+            *(Input(Sense.PROXIMITY, i, 0, gain) for i in self._ring(sensors.proximity)),
+            *(Input(Sense.LIGHT, i, *scaling) for i in self._ring(sensors.light)),
+            *([Input(Sense.FLOOR, central, *blackness)] if sensors.floor else []),
+        )
+
+    def controller(self, nodes: Sequence[Node], wheels: tuple[int, int]) -> Controller:
+        """A controller with this task's robot, pace and inputs."""
+        top_speed = round(self.top_speed_mm_s / self.model.speed_unit_mm_s)
+        origin = Origin(task=self.name, conditions=self.conditions.name, profile=self.profile)
+        return Controller(
+            self.model, self.period_s, top_speed, self.inputs, tuple(nodes), wheels, origin
+        )
+
+    def _ring(self, directions: Directions) -> list[int]:
+        mounts = self.model.mounts_deg
+        if isinstance(directions, str):
+            return lookup(
+                "choice of sensors", directions, {"all": [*range(len(mounts))], "none": []}
+            )
+        nearest = (
+            min(range(len(mounts)), key=lambda i: abs((mounts[i] - wanted + 180) % 360 - 180))
+            for wanted in directions
+        )
+        return sorted(set(nearest))

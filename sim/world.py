@@ -1,0 +1,95 @@
+"""What a robot can meet. Millimetres; x runs right and y up from a room's lower left corner."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from khepera.errors import KheperaError
+
+MAX_SIDE_MM = 10_000
+MAX_WALLS = 200_000
+MAX_DISCS = 16
+MAX_LAMPS = 8
+MAX_PATCHES = 8
+MIN_DISC_RADIUS_MM = 2
+
+
+class Wall(NamedTuple):
+    """All points within half its thickness of a line segment. Of length 0, it is a round post."""
+
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    thickness_mm: float = 0.0
+
+
+class Disc(NamedTuple):
+    """A cylinder or, if it is movable, a round box."""
+
+    x: float
+    y: float
+    radius_mm: float
+    movable: bool = False
+
+
+class Lamp(NamedTuple):
+    """A light that casts no shadow and is no obstacle. With a length, it is a bar along y."""
+
+    x: float
+    y: float
+    reach_mm: float = 110.0  # saturates a sensor up to here, as a recorded 2 W bulb does; 0 is off
+    length_mm: float = 0.0
+
+
+class Patch(NamedTuple):
+    """Black floor: a rectangle about (x, y), grown by a radius. All sizes 0 is no patch."""
+
+    x: float
+    y: float
+    width_mm: float = 0.0
+    height_mm: float = 0.0
+    radius_mm: float = 0.0
+
+
+@dataclass(frozen=True)
+class World:
+    """A walled room and what stands in it."""
+
+    width_mm: float
+    height_mm: float
+    walls: tuple[Wall, ...] = ()
+    discs: tuple[Disc, ...] = ()
+    lamps: tuple[Lamp, ...] = ()
+    patches: tuple[Patch, ...] = ()
+    friction: float = 0.3  # a push within atan(friction) of a surface's normal does not slide
+
+    def __post_init__(self) -> None:
+        if not (0 < self.width_mm <= MAX_SIDE_MM and 0 < self.height_mm <= MAX_SIDE_MM):
+            raise KheperaError(f"A room's sides must be above 0 and at most {MAX_SIDE_MM} mm.")
+        if not 0 <= self.friction <= 100:
+            raise KheperaError("A world's friction must be between 0 and 100.")
+        limits = {
+            "walls": MAX_WALLS,
+            "discs": MAX_DISCS,
+            "lamps": MAX_LAMPS,
+            "patches": MAX_PATCHES,
+        }
+        for name, limit in limits.items():
+            things = tuple(getattr(self, name))
+            object.__setattr__(self, name, things)
+            if len(things) > limit:
+                raise KheperaError(f"A world holds at most {limit} {name}, not {len(things)}.")
+            if not (np.abs(np.array(things, float)) <= 1e6).all():
+                raise KheperaError(f"One of the world's {name} has a number beyond 1e6, or NaN.")
+        if any(wall.thickness_mm < 0 for wall in self.walls):
+            raise KheperaError("A wall's thickness cannot be negative.")
+        if any(disc.radius_mm < MIN_DISC_RADIUS_MM for disc in self.discs):
+            raise KheperaError(f"A disc's radius must be at least {MIN_DISC_RADIUS_MM} mm.")
+
+
+def polyline(points: Iterable[tuple[float, float]], thickness_mm: float = 0.0) -> tuple[Wall, ...]:
+    return tuple(Wall(*start, *end, thickness_mm) for start, end in pairwise(points))

@@ -1,0 +1,100 @@
+"""Writes a log so that a crash loses nothing: no chunks, and each sample goes out at once."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from mcap.writer import IndexType, Writer
+
+from hardware.logs.format import HEADER_NAME, TOPIC, Header, Row
+from hardware.loop import ControlLoop, Sample
+from khepera.errors import KheperaError
+from khepera.files import require_new
+
+
+def header_for(loop: ControlLoop, command: str, controller: str = "") -> Header:
+    robot = loop.robot
+    return Header(
+        command=command,
+        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        model=robot.model.name,
+        firmware=robot.firmware,
+        port=_storable(str(robot.link.port.port)),
+        baud=robot.link.port.baudrate,
+        period_s=loop.period_s,
+        max_speed=robot.gate.limit,
+        controller=_storable(controller),
+        profile=robot.profile,
+    )
+
+
+def _storable(path: str) -> str:
+    return path.encode(errors="replace").decode()
+
+
+class LogWriter:
+    """A context manager. Give its `write` to a `ControlLoop` to observe with."""
+
+    def __init__(self, path: Path | str, header: Header) -> None:
+        self.path = Path(path)
+        self.count = 0
+        self._failed = False
+        self._encode = msgspec.json.Encoder().encode
+        self._epoch_ns = time.time_ns()
+        require_new(self.path)
+        with self._writing():
+            self._file = self.path.open("xb")
+            self._mcap = Writer(
+                self._file, use_chunking=False, index_types=IndexType.METADATA, enable_crcs=False
+            )
+            self._mcap.start(library="khepera")
+            self._mcap.add_metadata(HEADER_NAME, {"header": self._encode(header).decode()})
+            layout = msgspec.json.schema_components([Row])[1]["Row"]
+            schema = self._mcap.register_schema(
+                "khepera.Sample", "jsonschema", self._encode(layout)
+            )
+            self._channel = self._mcap.register_channel(TOPIC, "json", schema)
+            self._file.flush()
+
+    def write(self, sample: Sample) -> None:
+        times = round(sample.time_s, 6), round(sample.applied_s, 6)
+        data = self._encode(Row(*times, *sample.readings, sample.speeds or ()))
+        moment_ns = self._epoch_ns + round(sample.time_s * 1e9)
+        with self._writing():
+            self._mcap.add_message(self._channel, moment_ns, data, moment_ns, self.count % 2**32)
+            self._file.flush()
+        self.count += 1
+
+    def close(self) -> None:
+        try:
+            if not self._failed:
+                with self._writing():
+                    self._mcap.finish()
+                    self._file.flush()
+                    os.fsync(self._file.fileno())
+        finally:
+            with suppress(OSError):
+                self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._failed = True
+            kept = f" Its first {self.count:,} samples are kept." if self.count else ""
+            raise KheperaError(
+                f"Cannot write the log {self.path}: {error.strerror}.{kept} "
+                "Choose a writable folder with free space."
+            ) from None

@@ -1,0 +1,79 @@
+"""The one paced loop: read, decide, drive. It serves run, teleop, record and replay."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from hardware.serial_robot import SerialRobot
+from khepera.errors import KheperaError
+from khepera.robot import Readings, Sense, WheelSpeeds
+
+FREEZE_S = 0.5  # a step this much overdue has the guardian stop the wheels
+
+
+class Sample(NamedTuple):
+    """One step. Times are measured, in seconds from the start of the loop."""
+
+    time_s: float  # when the first sensor was asked for
+    readings: Readings
+    speeds: WheelSpeeds | None  # as really applied; None if the step did not drive
+    applied_s: float  # when the robot had confirmed them
+
+
+class ControlLoop:
+    """Steps begin on a fixed grid of times, so that lateness never adds up to drift.
+
+    A period of 0 runs as fast as the link allows. The counts stay valid however a run ends.
+    """
+
+    def __init__(self, robot: SerialRobot, senses: Collection[Sense], period_s: float) -> None:
+        if not 0 <= period_s < math.inf:
+            raise KheperaError(f"A period must be 0 or more seconds, not {period_s}.")
+        self.robot, self.senses, self.period_s = robot, frozenset(senses), period_s
+        self.steps = self.overruns = 0
+        self.started_s = self.elapsed_s = 0.0
+
+    @property
+    def rate_hz(self) -> float:
+        return self.steps / self.elapsed_s if self.elapsed_s else 0.0
+
+    def run(
+        self,
+        decide: Callable[[Readings], WheelSpeeds | None],
+        *,
+        steps: int | None = None,
+        seconds: float | None = None,
+        until: Callable[[], bool] | None = None,
+        observe: Callable[[Sample], None] | None = None,
+    ) -> None:
+        """Go on to the first limit that is reached. The wheels stop however it ends."""
+        robot, clock, period_s = self.robot, self.robot.clock, self.period_s
+        most_steps = math.inf if steps is None else steps
+        end_s = math.inf if seconds is None else seconds
+        self.steps = self.overruns = slot = 0
+        self.elapsed_s = 0.0
+        self.started_s = start_s = clock.now()
+        try:
+            while self.steps < most_steps and self.elapsed_s < end_s - 1e-9:
+                if until and until():
+                    break
+                robot.expect_within(period_s + FREEZE_S)
+                time_s = clock.now() - start_s
+                readings = robot.read(self.senses)
+                wanted = decide(readings)
+                applied = None if wanted is None else robot.drive(wanted)
+                self.steps += 1
+                if observe:
+                    observe(Sample(time_s, readings, applied, clock.now() - start_s))
+                if period_s:
+                    # A late step starts at once, but missed ones are not made up in a burst.
+                    reached = int((clock.now() - start_s) / period_s)
+                    self.overruns += reached > slot
+                    slot = max(slot + 1, reached)
+                    clock.sleep_until(start_s + min(slot * period_s, end_s))
+                self.elapsed_s = clock.now() - start_s
+        finally:
+            self.elapsed_s = clock.now() - start_s
+            if robot.may_be_moving:
+                robot.stop()
+            robot.expect_within(math.inf)

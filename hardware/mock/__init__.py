@@ -1,0 +1,1 @@
+"""A simulated robot that speaks real bytes. `device` explains how the parts fit."""

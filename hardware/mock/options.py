@@ -1,0 +1,76 @@
+"""The options of a `mock://` URL, and the simulated body that they describe."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+from urllib.parse import unquote
+
+import msgspec
+from msgspec import Meta, Struct
+
+from khepera.errors import KheperaError, lookup
+from khepera.models import robot_model
+from khepera.profile import Profile, load_profile
+
+if TYPE_CHECKING:
+    from sim.robot import SimulatedRobot
+
+Seconds = Annotated[float, Meta(ge=0, le=1)]
+
+
+class MockOptions(Struct, frozen=True):
+    model: str = "khepera2"
+    task: str = "avoid"  # a built-in name, or a task file
+    conditions: str = "nominal"
+    start: Annotated[int, Meta(ge=0)] = 0
+    seed: Annotated[int, Meta(ge=0, le=2**62)] = 0
+    profile: Profile | None = None  # the robot as it really is; in a URL, a path
+    motor_lag_s: Seconds = 0.02  # a guess: no measurement has been published
+    clock: Literal["real", "virtual"] = "real"
+    baud: Annotated[int, Meta(ge=300, le=4_000_000)] | None = None  # by default, the host's
+    latency_s: Seconds = 0.0  # before each reply
+    faults: Annotated[float, Meta(ge=0, le=1)] = 0.0  # the share of replies that go wrong
+    fault_kinds: str = ""  # separated by commas; by default, all
+    old_firmware: bool = False  # a Khepera III before 3.0, with its coarser units
+
+
+def url_options(url: str) -> dict[str, str]:
+    """The options that a URL names itself."""
+    query = url.partition("://")[2].lstrip("/").removeprefix("?")
+    pairs = (item.partition("=") for item in query.split("&") if item)
+    return {key: unquote(value) for key, _, value in pairs}
+
+
+def mock_options(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> MockOptions:
+    for key in given:
+        lookup("mock option", key, dict.fromkeys(MockOptions.__struct_fields__))
+    fields = {**defaults, **given}
+    if "profile" in given:
+        fields["profile"] = load_profile(given["profile"])
+    if profile := fields.get("profile"):
+        if "model" not in given:
+            fields["model"] = profile.model
+        elif given["model"] != profile.model:
+            if "profile" in given:
+                raise KheperaError(
+                    f"The mock's profile is for a {profile.model}, not a {given['model']}. "
+                    "Give only one of them."
+                )
+            fields["profile"] = None
+    try:
+        return msgspec.convert(fields, MockOptions, strict=False)
+    except msgspec.ValidationError as error:
+        raise KheperaError(f"A mock option is not valid: {error}. Correct that value.") from None
+
+
+def build_body(options: MockOptions) -> "SimulatedRobot":
+    from sim.robot import SimulatedRobot
+
+    return SimulatedRobot(
+        options.task,
+        model=robot_model(options.model),
+        profile=options.profile,
+        conditions=options.conditions,
+        start=options.start,
+        seed=options.seed,
+        motor_lag_s=options.motor_lag_s,
+    )

@@ -1,0 +1,1 @@
+"""What stops the wheels: these robots keep their last speed for ever."""

@@ -1,0 +1,41 @@
+"""The one gate that every order to the motors passes."""
+
+from numbers import Integral
+
+from khepera.errors import KheperaError
+from khepera.models import RobotModel
+from khepera.robot import WheelSpeeds
+
+DEFAULT_LIMIT_MM_S = 240  # a hand can still catch the robot at a desk's edge
+
+
+class Gate:
+    def __init__(self, model: RobotModel, limit: int | None = None) -> None:
+        """`limit` is in the model's speed units."""
+        if limit is None:
+            limit = min(round(DEFAULT_LIMIT_MM_S / model.speed_unit_mm_s), model.max_speed)
+        if limit not in range(1, model.max_speed + 1):
+            raise KheperaError(
+                f"A speed limit of {limit} does not suit a {model.layout}. Give a whole number "
+                f"from 1 to {model.max_speed}, in units of {model.speed_unit_mm_s:.3g} mm/s."
+            )
+        self.limit = int(limit)
+        self._share = limit / model.max_speed
+
+    def speeds(self, left: int, right: int) -> WheelSpeeds:
+        return _within(left, right, self.limit)
+
+    def power(self, left: int, right: int, full_power: int) -> WheelSpeeds:
+        """Open-loop power is held to the same share of its range as speed is."""
+        return _within(left, right, int(full_power * self._share))
+
+
+def _within(left: int, right: int, limit: int) -> WheelSpeeds:
+    if not (isinstance(left, Integral) and isinstance(right, Integral)):
+        raise KheperaError(f"Wheel speeds are whole numbers, not {left!r} and {right!r}.")
+    left, right = int(left), int(right)
+    fastest = max(abs(left), abs(right))
+    if fastest <= limit:
+        return WheelSpeeds(left, right)
+    # Both wheels slow alike, so that the robot keeps to the same curve.
+    return WheelSpeeds(round(left * limit / fastest), round(right * limit / fastest))

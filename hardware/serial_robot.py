@@ -1,0 +1,185 @@
+"""A Khepera on a serial link: what all four models can do."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from hardware.link import Link, LinkError
+from hardware.protocol.codec import wire_time_s
+from hardware.protocol.dialects import Dialect, wrapped
+from hardware.safety.gate import Gate
+from hardware.safety.guardian import Guardian
+from khepera.errors import KheperaError
+from khepera.models import RobotModel
+from khepera.profile import Profile, nominal_profile
+from khepera.robot import STOP, Readings, Sense, WheelSpeeds
+
+_TYPICAL_COUNTERS_BYTES = len("h,-1234567,-1234567\r\n")
+
+
+class SerialRobot:
+    """Satisfies `khepera.robot.Robot`. Get one from `hardware.connection.connect`."""
+
+    _raw: tuple[int, ...] | None  # the counters as last read
+    _total: tuple[int, int]
+    _counted_s: float
+
+    def __init__(
+        self,
+        link: Link,
+        dialect: Dialect,
+        firmware: str,
+        model: RobotModel | None = None,
+        profile: Profile | None = None,
+        max_speed: int | None = None,
+    ) -> None:
+        self.link, self.clock, self.dialect, self.firmware = link, link.clock, dialect, firmware
+        self.model = model or dialect.model
+        self.profile = profile or nominal_profile(self.model)
+        self.gate = Gate(self.model, max_speed)
+        self.guardian: Guardian | None = None
+        self.may_be_moving = True  # another program may have left it so
+        self._forget_counters()
+
+    def read(self, senses: Collection[Sense]) -> Readings:
+        """Ask for these senses and no others."""
+        ring = self.model.ring_size
+        infrared = self._ask("proximity") if "proximity" in self._questions(senses) else ()
+        return Readings(
+            infrared[:ring] if Sense.PROXIMITY in senses else (),
+            self._ask("light")[:ring] if Sense.LIGHT in senses else (),
+            self._floor(infrared) if Sense.FLOOR in senses else (),
+            self.counters() if Sense.COUNTERS in senses else (),
+        )
+
+    def drive(self, speeds: WheelSpeeds) -> WheelSpeeds:
+        """Hold these speeds until told otherwise. Returns them as the gate let them through."""
+        applied = self.gate.speeds(*speeds)
+        self._move("set_speeds", *(round(s * self.dialect.speed_scale) for s in applied))
+        self.may_be_moving = applied != STOP
+        return applied
+
+    def limit_speed(self, max_speed: int) -> None:
+        """Set the gate's limit for the orders that follow, in speed units."""
+        self.gate = Gate(self.model, max_speed)
+
+    def stop(self) -> None:
+        """Stop the wheels, and see that the robot has heard."""
+        try:
+            if not self.link.in_step:  # the robot may hear us though we cannot hear it
+                self.halt()
+            self.drive(STOP)
+        except LinkError as error:
+            raise type(error)(
+                f"{error} It did not confirm the order to stop: if it still moves, pick it up "
+                "and switch it off."
+            ) from None
+
+    def halt(self) -> None:
+        """Order a stop without waiting for the reply. Safe in the middle of another command."""
+        self.link.tell(self.dialect["set_speeds"], STOP)
+
+    def release(self) -> None:
+        """Leave the robot to a program of its own: closing the connection will send nothing."""
+        self.may_be_moving = False
+        if self.guardian:
+            self.guardian.dismiss(wheels_stopped=True)
+            self.guardian = None
+
+    def expect_within(self, seconds: float) -> None:
+        """Have the guardian stop the wheels unless this is called again in time."""
+        if self.guardian and not self.guardian.expect_within(seconds):
+            self.guardian.dismiss(wheels_stopped=False)
+            self.guardian = Guardian(self.link.port, self.dialect.stop_line)
+
+    def speeds(self) -> WheelSpeeds:
+        """The speeds that the robot measures."""
+        return WheelSpeeds(*(round(s / self.dialect.speed_scale) for s in self._ask("speeds")))
+
+    def counters(self) -> tuple[int, int]:
+        """The wheel counters, carried on across a 32-bit wrap and across a reboot."""
+        raw = self._ask("counters")
+        now_s, model = self.clock.now(), self.model
+        reach = (now_s - self._counted_s + 0.1) * model.max_speed * model.speed_unit_mm_s
+        if self._raw is None or max(map(abs, self._steps(raw))) * model.count_mm > reach:
+            raw = self._ask("counters")  # no wheel turns so fast, so a digit was lost or changed
+        left, right = self._steps(raw)
+        self._total = self._total[0] + left, self._total[1] + right
+        self._raw, self._counted_s, self._reboots = raw, now_s, self.link.reboots
+        scale = self.dialect.count_scale
+        return round(self._total[0] / scale), round(self._total[1] / scale)
+
+    def set_counters(self, left: int = 0, right: int = 0) -> None:
+        """A Khepera IV can only zero its counters."""
+        if "zero_counters" in self.dialect.commands and left == right == 0:
+            self._ask("zero_counters")
+        else:
+            self._ask("set_counters", *(round(c * self.dialect.count_scale) for c in (left, right)))
+        self._forget_counters()
+
+    def set_pwm(self, left: int, right: int) -> WheelSpeeds:
+        """Power the motors with no speed control. Returns the power really applied."""
+        full_power = (self.dialect["set_pwm"].takes or ())[0][-1]
+        applied = self.gate.power(left, right, full_power)
+        self._move("set_pwm", *applied)
+        return applied
+
+    def set_led(self, led: int, on: bool) -> None:
+        self._ask("set_led", led, int(on))
+
+    def step_time_s(self, senses: Collection[Sense], top_speed: int, baud: int) -> float:
+        """The most that the wire takes to read these senses and, if `top_speed`, to drive."""
+        size = 0
+        for name in self._questions(senses):
+            command = self.dialect[name]
+            size += len(command.encode([0] * len(command.takes or ())))
+            size += _TYPICAL_COUNTERS_BYTES if name == "counters" else command.longest_reply_bytes
+        if top_speed:
+            order = self.dialect["set_speeds"]
+            size += len(order.encode((-top_speed, -top_speed))) + order.longest_reply_bytes
+        return wire_time_s(size, baud)
+
+    def require_period(self, senses: Collection[Sense], top_speed: int, period_s: float) -> None:
+        """Refuse a period that the baud rate cannot carry."""
+        baud = self.link.port.baudrate
+        if (needed_s := self.step_time_s(senses, top_speed, baud)) <= period_s:
+            return
+        bauds = sorted(self.dialect.bauds)
+        enough = [b for b in bauds if self.step_time_s(senses, top_speed, b) <= period_s]
+        fix = (
+            f"Restart the robot in a mode with {enough[0]} baud or more"
+            if enough
+            else "No rate of this robot can: use a longer period"
+        )
+        raise KheperaError(
+            f"At {baud} baud a step takes up to {needed_s * 1000:.0f} ms on the wire, so the "
+            f"link cannot carry a period of {period_s * 1000:g} ms. {fix}, or put the "
+            "controller on the robot with `khepera flash`."
+        )
+
+    def _questions(self, senses: Collection[Sense]) -> set[str]:
+        floor = "analog" if "analog" in self.dialect.commands else "proximity"
+        with suppress(ValueError):
+            return {floor if sense == Sense.FLOOR else Sense(sense).value for sense in senses}
+        raise KheperaError(f"The senses are {', '.join(Sense)}, not {senses!r}.")
+
+    def _floor(self, infrared: tuple[int, ...]) -> tuple[int, ...]:
+        if "analog" in self.dialect.commands:
+            return self._ask("analog", self.profile.floor.channel)
+        return infrared[self.model.ring_size :][: len(self.model.floor_sensors_mm)]
+
+    def _steps(self, raw: tuple[int, ...]) -> tuple[int, int]:
+        restarted = self._reboots != self.link.reboots
+        before = (0, 0) if self._raw is None or restarted else self._raw
+        return wrapped(raw[0] - before[0]), wrapped(raw[1] - before[1])
+
+    def _forget_counters(self) -> None:
+        self._raw = None
+        self._total = 0, 0
+        self._counted_s, self._reboots = self.clock.now(), self.link.reboots
+
+    def _ask(self, name: str, *arguments: object) -> tuple:
+        return self.link.ask(self.dialect[name], arguments)
+
+    def _move(self, name: str, *arguments: object) -> None:
+        self.may_be_moving = True  # even if the reply never comes
+        self._ask(name, *arguments)

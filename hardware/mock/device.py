@@ -17,6 +17,7 @@ from hardware.mock.faults import Faults
 from hardware.mock.firmware import ClassicFirmware, firmware_for
 from hardware.mock.motors import Motors
 from hardware.mock.options import MockOptions, build_body
+from hardware.onboard.mock_loader import MockLoader
 from hardware.protocol.codec import Lines, wire_time_s
 
 _BURST_BYTES = 16  # a serial adapter hands bytes over a few at a time
@@ -53,6 +54,7 @@ class MockDevice:
             options.faults, options.fault_kinds, options.seed, 1.5 * dialect.patience_s
         )
         self.program: Program | None = None
+        self.loader = MockLoader(self)
         self.host_baud = options.baud or dialect.bauds[0]
         self.now_s = self._deaf_until_s = self._in_free_s = self._out_free_s = now_s
         self._incoming: deque[tuple[float, bytes]] = deque()
@@ -147,7 +149,7 @@ class MockDevice:
         elif line == b"list":
             self.send(b"Modules of the mock ROM\r\nprotocol\r\nsloader\r\n")
         else:
-            return False
+            return self.loader.command(line)
         return True
 
     def _as_heard(self, data: bytes) -> bytes:

@@ -25,7 +25,7 @@ class Schedule:
 
     @property
     def delay_ms(self) -> int:
-        return round(self.delay_s * 1000)
+        return max(1, round(self.delay_s * 1000))
 
     def steps(self, period_s: float) -> int:
         """How many control steps fit the limit. To the programs, 0 means no limit."""

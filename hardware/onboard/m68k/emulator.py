@@ -1,16 +1,16 @@
 """Runs a program's machine code in unicorn, against a stand-in for the BIOS."""
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 
-from hardware.onboard.m68k.bios import COM_TRAP, RAM_END, RAM_START, TRAP, Call
+from hardware.onboard.m68k.bios import COM_TRAP, LOAD_ADDRESS, RAM_END, RAM_START, TRAP, Call
+from khepera.controller import INPUT_SENSES
 from khepera.errors import KheperaError
 from khepera.robot import Readings, Robot, Sense, WheelSpeeds
 
 _SENSOR_BLOCK = RAM_START + 0x1000
-_SENSES = (Sense.PROXIMITY, Sense.LIGHT, Sense.FLOOR)
 _LOST = 0xDEADBEEF  # what a BIOS call leaves in the registers that it need not keep
 _FAILED = -1
 _MAX_CALLS_AWAKE = 1000
@@ -20,17 +20,19 @@ def emulator_installed() -> bool:
     return find_spec("unicorn") is not None
 
 
+def require_emulator() -> None:
+    if not emulator_installed():
+        raise KheperaError(
+            "Running a program on the mock robot needs the CPU emulator. "
+            "Install it with `pip install 'khepera[emulator]'`."
+        )
+
+
 class Emulator:
     """A 68331 that drives `robot`. Time passes only while the program sleeps."""
 
-    def __init__(
-        self, segments: Iterable[tuple[int, bytes]], entry: int, robot: Robot, floor_channel: int
-    ) -> None:
-        if not emulator_installed():
-            raise KheperaError(
-                "Running a program on the mock robot needs the CPU emulator. "
-                "Install it with `pip install 'khepera[emulator]'`."
-            )
+    def __init__(self, program: bytes, entry: int, robot: Robot, floor_channel: int) -> None:
+        require_emulator()
         import unicorn
         from unicorn import m68k_const as m68k
 
@@ -38,7 +40,6 @@ class Emulator:
         self.time_ms = 0.0
         self.fault: str | None = None  # why the program runs no more
         self.printed = bytearray()
-        self.drives = 0
         self._m68k, self._error, self._pc = m68k, unicorn.UcError, entry
         self._floor_channel = floor_channel
         self._readings = Readings()
@@ -50,10 +51,8 @@ class Emulator:
         self.cpu.mem_write(RAM_START, b"\xa5" * (RAM_END - RAM_START))  # RAM starts dirty
         self.cpu.reg_write(m68k.UC_M68K_REG_SR, 0x2000)
         self.cpu.reg_write(m68k.UC_M68K_REG_A7, _SENSOR_BLOCK)
-        self._patience = 100_000  # instructions between two BIOS calls
-        for address, data in segments:
-            self.cpu.mem_write(address, data)
-            self._patience += 50 * len(data)
+        self.cpu.mem_write(LOAD_ADDRESS, program)
+        self._patience = 50_000 + 50 * len(program)  # instructions between two BIOS calls
 
         self.calls: dict[int, Callable[[], int]] = dict.fromkeys(Call, lambda: 0)
         self.calls |= {
@@ -70,7 +69,7 @@ class Emulator:
         """Run until the program sleeps, and return for how many seconds. None after a fault."""
         if self.fault:
             return None
-        self._readings = self.robot.read(_SENSES)
+        self._readings = self.robot.read(INPUT_SENSES)
         self.cpu.mem_write(_SENSOR_BLOCK, struct.pack(">8H", *self._readings.proximity))
         self._sleep_ms = 0
         try:
@@ -121,7 +120,6 @@ class Emulator:
         top = self.robot.model.max_speed
         right, left = (min(max(speed, -top), top) for speed in self.arguments(2))
         self.robot.drive(WheelSpeeds(left, right))
-        self.drives += 1
         return 0
 
     def _analog(self) -> int:

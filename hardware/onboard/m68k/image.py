@@ -23,11 +23,16 @@ RECORD_HEADER = "st001000"  # its S0 record
 @dataclass(frozen=True)
 class Image:
     controller: Controller  # without the parts that cannot affect a wheel
+    schedule: Schedule
     proofs: Sequence[Proof]
     source: str
     assembly: Assembly
     data: bytes  # loaded and entered at LOAD_ADDRESS
     step_cycles: int  # an estimate that counts both sides of every branch
+
+    @property
+    def step_s(self) -> float:
+        return self.step_cycles / CLOCK_HZ
 
     def records(self) -> list[bytes]:
         """S0, S3s and S7, each ended by LF."""
@@ -47,9 +52,9 @@ def build_image(
             f"S-record images are for a Khepera I or II, but this controller is for a "
             f"{controller.model.layout}. `khepera export FILE --output controller.c` gives its C."
         )
-    controller = pruned(controller)
+    controller, schedule = pruned(controller), schedule or Schedule()
     proofs = proofs_from_profile(controller) if proofs is None else proofs
-    source = program_source(controller, schedule or Schedule(), proofs)
+    source = program_source(controller, schedule, proofs)
     assembly = assemble(source, LOAD_ADDRESS)
     cycles = sum(map(assembly.cycles, ("sense", "think", "drive", "keep_period")))
     cycles += controller.link_count * assembly.cycles("add_link")
@@ -59,7 +64,7 @@ def build_image(
     at = assembly.symbols["step_time"] - LOAD_ADDRESS
     data[at : at + 4] = fixed_point_ms(cycles / CLOCK_HZ).to_bytes(4)
     data += (zlib.crc32(data) ^ MOTOR_CALL).to_bytes(4)
-    return Image(controller, proofs, source, assembly, bytes(data), cycles)
+    return Image(controller, schedule, proofs, source, assembly, bytes(data), cycles)
 
 
 def _require_fit(controller: Controller, assembly: Assembly, cycles: int) -> None:

@@ -25,7 +25,7 @@ class Bench:
             values[proof.sense][proof.sensor if proof.sense == Sense.LIGHT else 0] = proof.low
         self.readings = Readings(*map(tuple, values.values()))
         channel = image.controller.profile.floor.channel
-        self.emulator = Emulator([(LOAD_ADDRESS, image.data)], LOAD_ADDRESS, self, channel)
+        self.emulator = Emulator(image.data, LOAD_ADDRESS, self, channel)
 
     def read(self, senses: Collection[Sense]) -> Readings:
         return self.readings
@@ -47,7 +47,7 @@ def emulated_speeds(image: Image, stream: Iterable[Readings]) -> Iterator[WheelS
         yield from bench.speeds
 
 
-def rehearse(image: Image, controller: Controller, steps: int = REHEARSAL_STEPS) -> None:
+def rehearse(image: Image, controller: Controller) -> None:
     """Refuse an image that does not drive as `controller` does."""
     rng, model = random.Random(0), controller.model
 
@@ -56,6 +56,7 @@ def rehearse(image: Image, controller: Controller, steps: int = REHEARSAL_STEPS)
         counts = (sensor_count(model, sense) for sense in INPUT_SENSES)
         return Readings(*(tuple(rng.randint(0, top) for _ in range(n)) for n in counts))
 
+    steps = min(image.schedule.steps(controller.period_s) or REHEARSAL_STEPS, REHEARSAL_STEPS)
     stream = [readings() for _ in range(steps)]
     if list(emulated_speeds(image, stream)) != list(map(Runner(controller).step, stream)):
         raise KheperaError(

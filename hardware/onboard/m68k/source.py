@@ -2,10 +2,10 @@
 
 import struct
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from importlib.resources import files
 
 from hardware.onboard.m68k import bios
+from hardware.onboard.m68k.messages import Message
 from hardware.onboard.m68k.proof import Proof
 from hardware.onboard.schedule import Schedule
 from khepera.controller import LARGEST, SMALLEST, TANH_LIMIT, Controller, Kind
@@ -15,16 +15,6 @@ MOTOR_CALL = bios.TRAP << 16 | bios.Call.MOT_NEW_SPEED_2M
 
 _FIXED_PARTS = ("main.s", "clock.s", "senses.s", "nodes.s", "float32.s")
 _FIXED_VARIABLES = ("sensor_block", "clock_proven", "now", "deadline", "steps_done")
-
-
-class Message(StrEnum):
-    """The lines that the program prints."""
-
-    READY = "khepera: ready"
-    READY_WITHOUT_CLOCK = "khepera: ready, timing by estimate"
-    LIGHT_DISAGREES = "khepera: unexpected light readings, staying still"
-    FLOOR_DISAGREES = "khepera: unexpected floor reading, staying still"
-    FINISHED = "khepera: time is up"
 
 
 def program_source(controller: Controller, schedule: Schedule, proofs: Iterable[Proof]) -> str:

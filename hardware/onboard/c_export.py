@@ -1,0 +1,49 @@
+"""Writes a controller as one C99 file."""
+
+import re
+from collections.abc import Iterable
+from importlib.resources import files
+from string import Template
+
+from khepera.controller import INPUT_SENSES, LARGEST, SMALLEST, TANH_LIMIT, Controller, Kind
+from khepera.network import pruned
+
+
+def to_c(controller: Controller) -> str:
+    """A state struct, `khepera_reset` and `khepera_step`, which give the host's wheel speeds."""
+    controller = pruned(controller)
+    model, inputs, nodes = controller.model, controller.inputs, controller.nodes
+    task = re.sub(r"[^A-Za-z0-9 ._-]", "_", controller.origin.task)[:60]  # it goes in a comment
+    return Template(files(__package__).joinpath("controller.c.in").read_text()).substitute(
+        {f"uses_{sense}": int(sense in controller.senses) for sense in INPUT_SENSES},
+        description=f"a {model.name}" + (f", task {task}" if task else ""),
+        period_us=round(controller.period_s * 1e6),
+        top_speed=controller.top_speed,
+        speed_unit_mm_s=f"{model.speed_unit_mm_s:.6g}",
+        ring_size=model.ring_size,
+        floor_size=len(model.floor_sensors_mm),
+        input_count=len(inputs),
+        node_count=len(nodes),
+        kinds=", ".join(f"KH_{kind.name}" for kind in Kind),
+        inputs=_rows((f"KH_{i.sense.name}", i.sensor, i.offset, _float(i.gain)) for i in inputs),
+        nodes=_rows((f"KH_{n.kind.name}", len(n.links), *map(_float, n[2:])) for n in nodes),
+        links=_rows(
+            (link.source + len(nodes) * link.delayed, _float(link.weight))
+            for node in nodes
+            for link in node.links
+        ),
+        smallest=_float(SMALLEST),
+        largest=_float(LARGEST),
+        tanh_limit=_float(TANH_LIMIT),
+        left=controller.wheels[0],
+        right=controller.wheels[1],
+    )
+
+
+def _rows(rows: Iterable[tuple]) -> str:
+    return "".join(f"    {{{', '.join(map(str, row))}}},\n" for row in rows)
+
+
+def _float(number: float) -> str:
+    """In hexadecimal, which every compiler reads exactly."""
+    return re.sub(r"\.?0*p", "p", float(number).hex()) + "f"

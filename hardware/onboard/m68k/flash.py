@@ -1,0 +1,79 @@
+"""Flashes a controller to a connected Khepera I or II."""
+
+import statistics
+from typing import NamedTuple
+
+from hardware.onboard.m68k import loader
+from hardware.onboard.m68k.emulator import emulator_installed
+from hardware.onboard.m68k.image import Image, build_image
+from hardware.onboard.m68k.messages import Message
+from hardware.onboard.m68k.proof import Proof, proofs_from_readings
+from hardware.onboard.m68k.rehearsal import rehearse
+from hardware.onboard.schedule import Schedule
+from hardware.onboard.terminal import Progress, Terminal
+from hardware.serial_robot import SerialRobot
+from khepera.controller import INPUT_SENSES, Controller
+from khepera.errors import KheperaError
+from khepera.network import pruned
+from khepera.robot import Readings, Sense
+
+
+class Flashed(NamedTuple):
+    image: Image
+    upload_s: float  # from calling the loader to the program's report
+    timed_by_clock: bool  # else by the estimate of a step's time
+
+
+def checked_image(
+    controller: Controller, schedule: Schedule, proofs: list[Proof] | None = None
+) -> Image:
+    """An image that, where the emulator is installed, has been seen to drive as the host does."""
+    image = build_image(controller, schedule, proofs)
+    if emulator_installed():
+        rehearse(image, controller)
+    return image
+
+
+def flash(
+    robot: SerialRobot,
+    controller: Controller,
+    schedule: Schedule,
+    *,
+    store: bool = False,
+    terminal: Terminal | None = None,
+    progress: Progress = iter,
+) -> Flashed:
+    """Upload and start a controller that is already adapted to this robot."""
+    if store and robot.model.name != "khepera2":
+        raise KheperaError("Only a Khepera II has flash memory for programs. Leave out --store.")
+    needed = pruned(controller)
+    # A stored program starts on other days, when today's readings will mean nothing.
+    proofs = None if store else proofs_from_readings(needed, _typical_readings(robot))
+    image = checked_image(controller, schedule, proofs)
+    terminal = terminal or Terminal(robot.link.port)
+    robot.release()  # its wheels are stopped, and a D command would spoil a record
+    began_s = terminal.clock.now()
+    message = (loader.store if store else loader.load)(terminal, image.records(), progress)
+    if message in (Message.LIGHT_DISAGREES, Message.FLOOR_DISAGREES):
+        raise KheperaError(_disagreement(message, store))
+    return Flashed(image, terminal.clock.now() - began_s, message == Message.READY)
+
+
+def _typical_readings(robot: SerialRobot) -> Readings:
+    looks = [robot.read(INPUT_SENSES) for _ in range(3)]
+    by_sense = zip(*looks, strict=True)
+    return Readings(*(tuple(map(statistics.median_low, zip(*s, strict=True))) for s in by_sense))
+
+
+def _disagreement(message: Message, stored: bool) -> str:
+    sense = Sense.LIGHT if message == Message.LIGHT_DISAGREES else Sense.FLOOR
+    expected, remedy = (
+        ("the profile", "stand it on white floor with the lamp off, and send `run user-flash`")
+        if stored
+        else ("those taken before the upload", "flash again, with nothing moved meanwhile")
+    )
+    return (
+        f"The robot stays still: its program's {sense} readings disagree with {expected}. "
+        f"Reset the robot, {remedy}. If they still disagree, this BIOS has another call for that "
+        "sensor: drive the robot with `khepera run`."
+    )

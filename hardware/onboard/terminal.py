@@ -1,0 +1,43 @@
+"""Free text over a serial port, as a person at a terminal program would type and read it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from hardware.link import Link, printable
+
+Progress = Callable[[Sequence[Any]], Iterable[Any]]  # wraps a loop, as rich's `track` does
+
+_KEPT_BYTES = 1 << 14
+
+
+class Terminal(Link):
+    _unread = b""
+
+    @property
+    def name(self) -> str:
+        return str(self.port.port)
+
+    def send(self, data: bytes) -> None:
+        try:
+            self.port.write(data)
+        except OSError as error:
+            raise self._lost(error) from None
+        self._show(">", data)
+
+    def expect(self, pattern: bytes, timeout_s: float) -> re.Match[bytes] | None:
+        """Wait for a match, and forget all up to its end."""
+        deadline_s = self.clock.now() + timeout_s
+        while True:
+            expired = self.clock.now() >= deadline_s
+            self._unread = (self._unread + self._read(wait=not expired))[-_KEPT_BYTES:]
+            if found := re.search(pattern, self._unread):
+                self._unread = self._unread[found.end() :]
+                return found
+            if expired:
+                return None
+
+    def last_words(self) -> str:
+        """For an error message: what came in place of what was expected."""
+        words = printable(self._unread.strip()[-80:])
+        return f" (it said '{words}')" if words else ""

@@ -35,12 +35,24 @@ def identify(link: Link, baud: int | None = None) -> tuple[Dialect, str]:
         seen = version, len(link.ask(ANY_PROXIMITY))
         version = link.ask(VERSION)
         if seen[0] == version and (dialect := recognise(*seen)):
+            if not baud and link.port.baudrate not in dialect.bauds:
+                _try_baud(link, dialect.bauds[0])
             link.settle_on(dialect)
             return dialect, ",".join(version)
     raise KheperaError(
         f"The device on {link.port.port} is not a Khepera I to IV: it answers B with "
         f"'{','.join(('b', *version))}', and N with {seen[1]} values. Check the port."
     )
+
+
+def _try_baud(link: Link, baud: int) -> None:
+    """Bluetooth and USB ports answer at any setting, but timing is judged by the setting."""
+    before, link.port.baudrate = link.port.baudrate, baud
+    try:
+        link.ask(VERSION, silences=2)
+    except LinkError:
+        link.port.baudrate = before
+        link.ask(VERSION)
 
 
 def _unanswered(link: Link, bauds: Sequence[int]) -> str:

@@ -89,7 +89,7 @@ class Link:
         """Discard a banner, or whatever else is on its way."""
         start_s = heard_s = self.clock.now()
         while self.clock.now() < min(heard_s + quiet_s, start_s + longest_s):
-            if self._read(wait=True):
+            if self.read(wait=True):
                 heard_s = self.clock.now()
         self._unanswered.clear()
 
@@ -108,7 +108,7 @@ class Link:
             # Judged before reading, so that a pause in this process is not taken for silence.
             expired = clock.now() >= deadline_s
             found = None
-            for reply in self._lines.feed(self._read(wait=not expired)):
+            for reply in self._lines.feed(self.read(wait=not expired)):
                 answered, values = self._account(reply)
                 if answered is command:
                     found = values
@@ -135,7 +135,7 @@ class Link:
 
     def _drain(self) -> None:
         budget = _MAX_STALE_BYTES
-        while budget > 0 and (data := self._read(wait=False)):
+        while budget > 0 and (data := self.read(wait=False)):
             budget -= len(data)
             for reply in self._lines.feed(data):
                 self._account(reply)
@@ -143,13 +143,18 @@ class Link:
 
     def _send(self, command: Command, line: bytes) -> None:
         self._unanswered.append(command)
+        self.write(line)
+
+    def write(self, data: bytes) -> None:
+        """Raw bytes, for a dialogue outside the protocol."""
         try:
-            self.port.write(line)
+            self.port.write(data)
         except OSError as error:
             raise self._lost(error) from None
-        self._show(">", line)
+        self._show(">", data)
 
-    def _read(self, wait: bool) -> bytes:
+    def read(self, wait: bool) -> bytes:
+        """The raw bytes that have come. With `wait`, gives the first a moment to come."""
         try:
             count = self.port.in_waiting or int(wait)
             data = self.port.read(count) if count else b""

@@ -1,7 +1,7 @@
 """The one paced loop: read, decide, drive. It serves run, teleop, record and replay."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from hardware.serial_robot import SerialRobot
@@ -18,6 +18,7 @@ class Sample(NamedTuple):
     readings: Readings
     speeds: WheelSpeeds | None  # as really applied; None if the step did not drive
     applied_s: float  # when the robot had confirmed them
+    read_s: float = 0.0  # when the last reading, the counters if any, had arrived
 
 
 class ControlLoop:
@@ -45,8 +46,12 @@ class ControlLoop:
         seconds: float | None = None,
         until: Callable[[], bool] | None = None,
         observe: Callable[[Sample], None] | None = None,
+        ends_s: Iterator[float] | None = None,
     ) -> None:
-        """Go on to the first limit that is reached. The wheels stop however it ends."""
+        """Go on to the first limit that is reached. The wheels stop however it ends.
+
+        `ends_s` gives the time at which each step ends, in place of the grid.
+        """
         robot, clock, period_s = self.robot, self.robot.clock, self.period_s
         most_steps = math.inf if steps is None else steps
         end_s = math.inf if seconds is None else seconds
@@ -60,12 +65,17 @@ class ControlLoop:
                 robot.expect_within(period_s + FREEZE_S)
                 time_s = clock.now() - start_s
                 readings = robot.read(self.senses)
+                read_s = clock.now() - start_s
                 wanted = decide(readings)
                 applied = None if wanted is None else robot.drive(wanted)
                 self.steps += 1
                 if observe:
-                    observe(Sample(time_s, readings, applied, clock.now() - start_s))
-                if period_s:
+                    observe(Sample(time_s, readings, applied, clock.now() - start_s, read_s))
+                if ends_s is not None:
+                    due_s = start_s + next(ends_s)
+                    self.overruns += clock.now() > due_s + period_s
+                    clock.sleep_until(due_s)
+                elif period_s:
                     # A late step starts at once, but missed ones are not made up in a burst.
                     reached = int((clock.now() - start_s) / period_s)
                     self.overruns += reached > slot

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from hardware.link import Link, LinkError
+from hardware.mock.device import MockDevice
 from hardware.protocol.codec import wire_time_s
 from hardware.protocol.dialects import Dialect, wrapped
 from hardware.safety.gate import Gate
@@ -37,6 +38,7 @@ class SerialRobot:
         self.profile = profile or nominal_profile(self.model)
         self.gate = Gate(self.model, max_speed)
         self.guardian: Guardian | None = None
+        self.mock: MockDevice | None = getattr(link.port, "device", None)  # behind mock://
         self.may_be_moving = True  # another program may have left it so
         self._forget_counters()
 

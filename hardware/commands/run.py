@@ -1,13 +1,16 @@
 from pathlib import Path
 from typing import Any
 
-from hardware.commands.shared import Amount, Cable, Count, Outing, check_log_path
+from hardware.classic_robot import ClassicRobot
+from hardware.commands.shared import Amount, Cable, Count, Outing, check_log_path, what_the_mock_did
+from hardware.link import LinkError
 from hardware.loop import ControlLoop
 from hardware.mock.options import url_options
 from hardware.ports import is_mock
 from hardware.serial_robot import SerialRobot
 from khepera.adapt import adapted, require_layout
 from khepera.controller import Controller
+from khepera.errors import KheperaError
 from khepera.khc import load_controller
 from khepera.robot import Sense
 from khepera.terminal import Json, say
@@ -44,23 +47,24 @@ def run(
         senses = controller.senses | ({Sense.COUNTERS} if log else set())
         robot.require_period(senses, controller.top_speed, controller.period_s)
         _warn_of_latency(robot, senses, controller)
+        if Sense.FLOOR in senses and isinstance(robot, ClassicRobot):
+            _check_floor_sensor(robot)
 
         from khepera.network import Runner  # numba is slow to load, so refusals come first
 
         runner, loop = Runner(controller), ControlLoop(robot, senses, controller.period_s)
-        device = getattr(robot.link.port, "device", None)
-        one_episode = device is not None and steps is None and seconds is None
-        if device and one_episode:
-            seconds = device.body.task.steps * device.body.task.period_s
+        until = None
+        if robot.mock and steps is None and seconds is None:
+            body = robot.mock.body
+            seconds, until = body.task.steps * body.task.period_s, lambda: body.finished
         outing = Outing(loop, "run", log, file)
         say(
             f"Driving a {robot.model.layout} on {cable.port} at {robot.link.port.baudrate} baud, "
             f"a step every {controller.period_s * 1000:g} ms. Ctrl-C stops it."
         )
         with outing.observer() as observe:
-            until = (lambda: device.body.finished) if device and one_episode else None
             loop.run(runner.step, steps=steps, seconds=seconds, until=until, observe=observe)
-    outing.report(json, *(_what_happened(robot, device) if device else ()))
+    outing.report(json)
 
 
 def _own_world(controller: Controller, cable: Cable) -> dict[str, Any]:
@@ -103,13 +107,22 @@ def _warn_of_latency(robot: SerialRobot, senses: frozenset[Sense], controller: C
         )
 
 
+def _check_floor_sensor(robot: ClassicRobot) -> None:
+    """It is an add-on. An open analog input cannot be told from one, so say what is assumed."""
+    floor = robot.profile.floor
+    try:
+        reading = robot.analog(floor.channel)
+    except LinkError as error:
+        raise KheperaError(
+            f"The controller needs a floor sensor, and this robot gives no reading on analog "
+            f"channel {floor.channel}. {error}"
+        ) from None
+    if not robot.mock:
+        say(
+            f"The floor sensor on analog channel {floor.channel} reads {reading}; white should be "
+            f"near {floor.white} and black near {floor.black}. If not, use `khepera calibrate`."
+        )
+
+
 def _what_happened(robot: SerialRobot, device: Any) -> tuple[dict[str, Any], str]:
-    device.catch_up(robot.clock.now() + device.body.task.period_s)  # the wheels run down
-    body = device.body
-    outcome = dict(body.outcome)
-    figures = ", ".join(
-        f"{name.replace('_', ' ')} {value:.4g}" if isinstance(value, float) else f"{name} {value}"
-        for name, value in outcome.items()
-    )
-    result = {"task": body.task.name, "outcome": outcome, "pose": body.pose._asdict()}
-    return result | {"bumps": body.bumps}, f"On the mock's {body.task.name} task: {figures}."
+    return what_the_mock_did(device, robot.clock.now())

@@ -12,6 +12,7 @@ from cyclopts import Parameter
 
 from hardware.connection import connect
 from hardware.loop import ControlLoop, Sample
+from hardware.mock.device import MockDevice
 from hardware.safety.signals import Interrupted
 from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
@@ -79,6 +80,22 @@ def check_log_path(log: Path | None) -> None:
     require_new(log)
 
 
+def what_the_mock_did(device: MockDevice, now_s: float) -> tuple[dict[str, Any], str]:
+    """The task's own verdict, as figures and as a sentence."""
+    body = device.body
+    device.catch_up(now_s + body.task.period_s)  # the task's last step began after ours
+    figures = (
+        f"{name} {value:.4g}" if isinstance(value, float) else f"{name} {value}"
+        for name, value in body.outcome.items()
+        if not isinstance(value, list)
+    )
+    result = {"task": body.task.name, "outcome": body.outcome, "bumps": body.bumps}
+    return (
+        result | {"pose": body.pose._asdict()},
+        f"The mock robot, at {body.task.name}: {', '.join(figures)}.",
+    )
+
+
 class Outing:
     """One use of the loop by a command: its log, its interruption and its report."""
 
@@ -103,8 +120,12 @@ class Outing:
             except Interrupted as interruption:
                 self.interruption = interruption
 
-    def report(self, as_json: bool, extra: dict[str, Any] | None = None, more: str = "") -> None:
-        loop, link = self.loop, self.loop.robot.link
+    def report(self, as_json: bool) -> None:
+        loop, robot, link = self.loop, self.loop.robot, self.loop.robot.link
+        extra: dict[str, Any] = {}
+        more = ""
+        if robot.mock and self.command != "record":
+            extra, more = what_the_mock_did(robot.mock, robot.clock.now())
         result = {
             "steps": loop.steps,
             "seconds": round(loop.elapsed_s, 4),
@@ -112,7 +133,7 @@ class Outing:
             "overruns": loop.overruns,
             "retries": link.retries,
             "reboots": link.reboots,
-            "model": loop.robot.model.name,
+            "model": robot.model.name,
             "baud": link.port.baudrate,
             "log": self.log and str(self.log),
             "interrupted": self.interruption is not None,
@@ -125,7 +146,7 @@ class Outing:
             self.log and f"Logged to {self.log}. `khepera show {self.log}` plots it.",
         ]
         try:
-            report(result | (extra or {}), "\n".join(map(str, filter(None, lines))), as_json)
+            report(result | extra, "\n".join(map(str, filter(None, lines))), as_json)
         finally:
             if self.interruption:  # after a hang-up there is no terminal to report to
                 sys.exit(128 + self.interruption.number)

@@ -29,6 +29,7 @@ def header_for(loop: ControlLoop, command: str, controller: str = "") -> Header:
         period_s=loop.period_s,
         max_speed=robot.gate.limit,
         controller=_storable(controller),
+        task=_storable(robot.mock.options.task) if robot.mock else "",
         profile=robot.profile,
     )
 
@@ -62,7 +63,7 @@ class LogWriter:
             self._file.flush()
 
     def write(self, sample: Sample) -> None:
-        times = round(sample.time_s, 6), round(sample.applied_s, 6)
+        times = round(sample.time_s, 6), round(sample.read_s, 6), round(sample.applied_s, 6)
         data = self._encode(Row(*times, *sample.readings, sample.speeds or ()))
         moment_ns = self._epoch_ns + round(sample.time_s * 1e9)
         with self._writing():

@@ -49,6 +49,7 @@ class MockDevice:
             _rehearse(options)
         self.motors = Motors(self.body)
         self.firmware = firmware_for(self.motors, options.old_firmware)
+        self.firmware.dead_sensor = options.dead_sensor
         dialect = self.firmware.dialect
         self.faults = Faults(
             options.faults, options.fault_kinds, options.seed, 1.5 * dialect.patience_s

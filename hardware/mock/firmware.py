@@ -36,6 +36,7 @@ class Firmware:
         commands = {**dialect.commands, **self.extras}
         self._by_letter = {c.letter.encode(): (name, c) for name, c in commands.items()}
         self.now_s = 0.0
+        self.dead_sensor: int | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -90,7 +91,8 @@ class Firmware:
 
     def proximity(self) -> Values:
         readings = self.body.read((Sense.PROXIMITY, Sense.FLOOR))
-        return readings.proximity + readings.floor
+        ring = (0 if i == self.dead_sensor else v for i, v in enumerate(readings.proximity))
+        return *ring, *readings.floor
 
     def light(self) -> Values:
         shaded = (self.body.profile.light.dark,) * len(self.body.model.floor_sensors_mm)
@@ -116,7 +118,7 @@ class ClassicFirmware(Firmware):
         self._noise = random.Random(0)
 
     def proximity(self) -> Values:
-        return self.body.read((Sense.PROXIMITY,)).proximity
+        return super().proximity()[:8]
 
     def light(self) -> Values:
         return self.body.read((Sense.LIGHT,)).light

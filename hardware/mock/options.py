@@ -30,6 +30,7 @@ class MockOptions(Struct, frozen=True):
     latency_s: Seconds = 0.0  # before each reply
     faults: Annotated[float, Meta(ge=0, le=1)] = 0.0  # the share of replies that go wrong
     fault_kinds: str = ""  # separated by commas; by default, all
+    dead_sensor: Annotated[int, Meta(ge=0, le=8)] | None = None  # its proximity is always 0
     old_firmware: bool = False  # a Khepera III before 3.0, with its coarser units
 
 

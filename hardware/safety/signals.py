@@ -21,6 +21,11 @@ class Interrupted(KeyboardInterrupt):
         self.number = number
 
 
+def suspend_process() -> None:
+    """Returns when the shell resumes us."""
+    os.kill(os.getpid(), signal.SIGSTOP)
+
+
 @contextmanager
 def stopping_on_signals(halt: Callable[[], None]) -> Iterator[None]:
     """Call `halt` before the process is suspended, and raise `Interrupted` where it would end.
@@ -34,7 +39,7 @@ def stopping_on_signals(halt: Callable[[], None]) -> Iterator[None]:
     def suspend(*_: Any) -> None:
         with suppress(KheperaError):
             halt()
-        os.kill(os.getpid(), signal.SIGSTOP)
+        suspend_process()
 
     handlers: dict[str, Any] = dict.fromkeys(_ENDING, end) | {"SIGTSTP": suspend}
     before = {}

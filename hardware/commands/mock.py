@@ -1,0 +1,49 @@
+import os
+from contextlib import closing, suppress
+
+from hardware.commands.shared import Count, what_the_mock_did
+from hardware.mock.options import mock_options, url_options
+from hardware.safety.signals import Interrupted, stopping_on_signals
+from khepera.errors import KheperaError
+from khepera.terminal import Json, Seed, report, say
+
+
+def mock(
+    *,
+    model: str | None = None,
+    task: str | None = None,
+    baud: Count = None,
+    seed: Seed | None = None,
+    faults: float | None = None,
+    options: str = "",
+    json: Json = False,
+) -> None:
+    """Serve a simulated robot on a pseudo-terminal, for any program to use, until Ctrl-C.
+
+    The first line of stdout is the terminal's path.
+
+    Args:
+        model: khepera1 to khepera4. The default is khepera2.
+        task: The world to put it in: a built-in task, or a task file. The default is avoid.
+        baud: The robot's baud rate. By default it takes whichever the client sets.
+        seed: For the sensors' noise and the faults.
+        faults: The share of replies that go wrong, from 0 to 1.
+        options: Any options of a mock:// URL, such as 'start=3&latency_s=0.016'.
+    """
+    if os.name != "posix":
+        raise KheperaError("This system has no pseudo-terminals. Use --port mock:// instead.")
+    from hardware.mock.terminal import MockTerminal
+
+    named = {"model": model, "task": task, "baud": baud, "seed": seed, "faults": faults}
+    given = url_options(f"mock://{options.removeprefix('mock://')}")
+    given |= {name: str(value) for name, value in named.items() if value is not None}
+    with closing(MockTerminal(mock_options(given | {"clock": "real"}, {}))) as terminal:
+        body = terminal.device.body
+        with suppress(Interrupted), stopping_on_signals(lambda: None):
+            report({"port": terminal.path}, terminal.path, json)
+            say(
+                f"A mock {body.model.name} is in the {body.task.name} world. Try `khepera teleop "
+                f"--port {terminal.path}` in another terminal. Ctrl-C ends it."
+            )
+            terminal.serve()
+        say(what_the_mock_did(terminal.device, terminal.clock.now())[1])

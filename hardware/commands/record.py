@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from hardware.commands.shared import Amount, Cable, Count, Outing, check_log_path
+from hardware.loop import ControlLoop
+from khepera.errors import lookup
+from khepera.robot import Sense
+from khepera.terminal import Json, say
+
+
+def record(
+    *,
+    cable: Cable,
+    log: Path,
+    seconds: Amount = None,
+    steps: Count = None,
+    senses: str = ",".join(Sense),
+    rate: Amount = None,
+    json: Json = False,
+) -> None:
+    """Log a robot's sensors without moving it, until Ctrl-C or a limit.
+
+    Args:
+        log: The new MCAP file.
+        seconds: Stop after this long.
+        steps: Stop after this many samples.
+        senses: What to read, separated by commas. Fewer are read more often.
+        rate: Samples a second. By default, as many as the link allows.
+    """
+    known = {sense.value: sense for sense in Sense}
+    chosen = {lookup("sense", name.strip().lower(), known) for name in senses.split(",")}
+    check_log_path(log)
+    with cable.connect(clock="virtual" if seconds or steps else "real") as robot:
+        if rate:
+            robot.require_period(chosen, 0, 1 / rate)
+        loop = ControlLoop(robot, chosen, 1 / rate if rate else 0)
+        outing = Outing(loop, "record", log)
+        with outing.observer() as observe:
+            say(f"Recording a {robot.model.layout} on {cable.port}. Ctrl-C stops it.")
+            loop.run(lambda _: None, steps=steps, seconds=seconds, observe=observe)
+    outing.report(json)

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+from hardware.commands.shared import Amount, Cable, Count, Outing, check_log_path
+from hardware.loop import ControlLoop, Sample
+from hardware.teleop.cockpit import Cockpit, require_terminal
+from khepera.robot import Sense
+from khepera.terminal import Json
+
+_PERIOD_S = 0.05
+_SPEED_MM_S = 80
+
+
+def teleop(
+    *,
+    cable: Cable,
+    log: Path | None = None,
+    speed: Count = None,
+    max_speed: Count = None,
+    seconds: Amount = None,
+    json: Json = False,
+) -> None:
+    """Drive a robot with the keyboard, and watch its sensors.
+
+    Hold the arrows or WASD to drive. Space stops, + and - set the speed, and q quits.
+
+    Args:
+        log: Write every step to this new MCAP file.
+        speed: The speed to start with, in the robot's speed units. By default 80 mm/s.
+        max_speed: The most that + can reach, in the robot's speed units. By default 240 mm/s.
+        seconds: Quit after this long.
+    """
+    check_log_path(log)
+    require_terminal()
+    with cable.connect(max_speed) as robot:
+        link = robot.link
+        step_s = robot.step_time_s(set(Sense), robot.gate.limit, link.port.baudrate)
+        step_s += (len(Sense) + 1) * link.latency_s
+        loop = ControlLoop(robot, set(Sense), max(_PERIOD_S, round(step_s + 0.005, 2)))
+        outing = Outing(loop, "teleop", log)
+        speed = speed or round(_SPEED_MM_S / robot.model.speed_unit_mm_s)
+        with outing.observer() as write, Cockpit(robot, speed) as cockpit:
+
+            def observe(sample: Sample) -> None:
+                if write:
+                    write(sample)
+                cockpit.show(sample)
+
+            loop.run(cockpit.steer, seconds=seconds, until=lambda: cockpit.done, observe=observe)
+    outing.report(json)

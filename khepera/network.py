@@ -20,7 +20,7 @@ from khepera.compute.block import (
     zero_rows,
 )
 from khepera.compute.jit import Kernel, Phase
-from khepera.compute.lanes import Lanes, absolute, clamp, nearest_integer, splat, where
+from khepera.compute.lanes import Lanes, absolute, clamp, nearest_multiple, splat, where
 from khepera.controller import (
     INPUT_SENSES,
     LARGEST,
@@ -104,8 +104,8 @@ def _think(address: int, _: int) -> None:
                 value = clamp(value, 0, 1)
         values[row + nodes] = before
         values[row] = value
-    s.left = nearest_integer(clamp(values[s.left_row], -1, 1) * s.top_speed)
-    s.right = nearest_integer(clamp(values[s.right_row], -1, 1) * s.top_speed)
+    s.left = nearest_multiple(clamp(values[s.left_row], -1, 1) * s.top_speed, 1)
+    s.right = nearest_multiple(clamp(values[s.right_row], -1, 1) * s.top_speed, 1)
 
 
 think = Phase(_think)

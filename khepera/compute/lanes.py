@@ -104,6 +104,7 @@ _operator([operator.and_, operator.iand], {BITS: _B.and_, MASK: _B.and_})
 _operator([operator.or_, operator.ior], {MASK: _B.or_})
 _operator([operator.xor], {BITS: _B.xor})
 _operator([operator.rshift], {BITS: _B.lshr})
+_operator([operator.lshift], {BITS: _B.shl})
 _operator([operator.lt], {FLOATS: _compare("<")}, MASK)
 _operator([operator.le], {FLOATS: _compare("<=")}, MASK)
 _operator([operator.gt], {FLOATS: _compare(">")}, MASK)
@@ -141,7 +142,7 @@ splat = _unary("splat", FLOATS, FLOATS, lambda _builder, x, _vector: x)
 sqrt = _unary("sqrt", FLOATS, FLOATS, _llvm("sqrt"))
 absolute = _unary("absolute", FLOATS, FLOATS, _llvm("fabs"))
 to_bits = _unary("to_bits", FLOATS, BITS, _B.fptosi)  # truncates; for 0 <= x < 2**31
-to_float = _unary("to_float", BITS, FLOATS, _B.sitofp)  # for x < 2**31
+to_float = _unary("to_float", BITS, FLOATS, _B.sitofp)  # reads the bits as a signed integer
 lanes_set = _unary("lanes_set", MASK, types.int64, _mask_bits)  # bit i is set if lane i is true
 
 
@@ -181,6 +182,7 @@ def clamp(x: Lanes, low: Lanes, high: Lanes) -> Lanes:
     return minimum(maximum(x, low), high)
 
 
-def nearest_integer(x: Lanes) -> Lanes:
-    """Ties go to even. Past 2**23 a float32 has no fraction, so one addition does the rounding."""
-    return (x + 1.5 * 2**23) - 1.5 * 2**23
+def nearest_multiple(x: Lanes, step: float) -> Lanes:
+    """Round to a multiple of a power of two, ties to even, by adding what leaves no finer bits."""
+    coarse = 1.5 * 2**23 * step
+    return (x + coarse) - coarse

@@ -96,14 +96,14 @@ def _move(address: int, _: int) -> None:
     s.right_speed += (s.right + late * (s.last_right - s.right) - s.right_speed) * follow
     s.last_left, s.last_right = s.left, s.right
 
-    left_slip, right_slip = noise_pair(s)
-    x_slip, y_slip = noise_pair(s)
+    left_slip, right_slip = noise_pair(s, s.wheel_noise, s.wheel_noise)
+    x_slip, y_slip = noise_pair(s, s.travel_noise, s.travel_noise)
     half_mm = s.speed_unit * s.dt / s.substeps / 2
-    left = s.left_speed * s.left_gain * (1 + s.wheel_noise * left_slip) * half_mm
-    right = s.right_speed * s.right_gain * (1 + s.wheel_noise * right_slip) * half_mm
-    half_turn = (right - left) / s.wheel_base * (1 + s.turn_noise * noise_pair(s)[0])
-    x_mm = (left + right) * (1 + s.travel_noise * x_slip)
-    y_mm = (left + right) * (1 + s.travel_noise * y_slip)
+    left = s.left_speed * s.left_gain * (1 + left_slip) * half_mm
+    right = s.right_speed * s.right_gain * (1 + right_slip) * half_mm
+    half_turn = (right - left) / s.wheel_base * (1 + noise_pair(s, s.turn_noise)[0])
+    x_mm = (left + right) * (1 + x_slip)
+    y_mm = (left + right) * (1 + y_slip)
     for _substep in range(s.substeps):
         cos, sin = turned(s.cos, s.sin, half_turn)
         _travel(s, s.x + x_mm * cos, s.y + y_mm * sin)

@@ -28,13 +28,11 @@ def seed_stream(e: State) -> None:
 def random_bits(s: State) -> Any:
     """32 bits, for a whole block or for one lane."""
     s.random = s.random * 747796405 + s.stream
-    bits = ((s.random ^ (s.random >> 16)) * 0x2C1B3C6D) & _WORD
-    return bits ^ (bits >> 15)
+    return ((s.random ^ (s.random >> 16)) * 0x2C1B3C6D) & _WORD
 
 
-def noise_pair(s: State) -> tuple[Lanes, Lanes]:
-    """Two independent values, uniform in -1..1."""
+def noise_pair(s: State, first_size: Any = 1, second_size: Any = 1) -> tuple[Lanes, Lanes]:
+    """Two independent values, each uniform between minus and plus its size."""
     bits = random_bits(s)
-    return (to_float(bits >> 16) - 32767.5) * 2.0**-15, (
-        to_float(bits & 0xFFFF) - 32767.5
-    ) * 2.0**-15
+    first, second = to_float(bits), to_float(bits << 16)
+    return first * (first_size * 2.0**-31), second * (second_size * 2.0**-31)

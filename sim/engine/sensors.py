@@ -8,9 +8,10 @@ from khepera.compute.lanes import (
     Lanes,
     absolute,
     clamp,
+    gather,
     maximum,
     minimum,
-    nearest_integer,
+    nearest_multiple,
     splat,
     sqrt,
     where,
@@ -19,15 +20,15 @@ from khepera.infrared import curvature_loss, echo
 from sim.conditions import Infrared
 from sim.engine.noise import noise_pair
 from sim.engine.state import SIM
-from sim.engine.walls import wall_in_view
+from sim.engine.walls import cell_at, from_plane, wall_ahead
 
 # Khepera Simulator 2.0: each sensor's x and y on the body and its bearing in degrees, then the
-# test points of its centre chain and of a side chain, as (ahead, aside, value), furthest first.
+# test points of its centre chain and of a side chain, furthest first: mm ahead, mm aside, value.
 SIMULATOR_2_POSES = (
     *((9.5, 23, 90), (18, 17.5, 45), (24.5, 5.5, 0), (24.5, -5.5, 0)),
     *((18, -17.5, -45), (9.5, -23, -90), (-23, -9.5, 180), (-23, 9.5, 180)),
 )
-_CENTRE_CHAIN = ((58, 0, 40), (44, 0, 160), (32, 0, 650), (20, 0, 750), (12, 0, 900))
+_CENTRE_CHAIN = ((58, 40), (44, 160), (32, 650), (20, 750), (12, 900))
 _SIDE_CHAIN = ((40, 18, 60), (26, 14, 400), (16, 10, 600), (8, 8, 800), (4, 4, 1023))
 
 _LINEAR_RANGE_MM = 50
@@ -44,61 +45,78 @@ def _pose(s: State, i: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     return x, y, s.cos * cos - s.sin * sin, s.sin * cos + s.cos * sin
 
 
-def _wall(s: State, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The wall's distance, and the direction to it in the sensor's frame."""
-    distance, normal_x, normal_y = wall_in_view(s, x, y, cos, sin)
-    return (
-        maximum(distance, 0),
-        0 - normal_x * cos - normal_y * sin,
-        normal_x * sin - normal_y * cos,
-    )
+def _aim(s: State) -> None:
+    """Proximity sensing is a series of short loops, which the processor overlaps best."""
+    for n in range(s.proximity_count):
+        i = s.proximity_used[n]
+        s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i] = _pose(s, i)
+        if s.field_columns:
+            s.ray_plane[i] = cell_at(s, s.ray_x[i], s.ray_y[i])
+    for n in range(s.proximity_count if s.field_columns else 0):
+        i = s.proximity_used[n]
+        s.ray_plane[i] = gather(s.field, s.ray_plane[i])
+
+
+def _wall(s: State, i: int) -> tuple[Lanes, Lanes, Lanes]:
+    """The distance to the wall that a sensor sees, and the direction to it in the sensor's frame."""
+    x, y, cos, sin = s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i]
+    if s.field_columns:
+        distance, normal_x, normal_y = from_plane(s, s.ray_plane[i], x, y)
+    else:
+        distance, normal_x, normal_y = wall_ahead(s, x, y, cos, sin)
+    return distance, normal_x * (0 - cos) - normal_y * sin, normal_x * sin - normal_y * cos
+
+
+def _strongest_echoes(s: State) -> None:
+    for n in range(s.proximity_count):
+        i = s.proximity_used[n]
+        distance, facing, _ = _wall(s, i)
+        s.echo[i] = s.wall_reflectance * echo(distance, maximum(facing, 0), s.falloff[i])
+    for k in range(s.disc_count):
+        radius, per_radius = s.disc_radius[k], 1 / s.disc_radius[k]
+        for n in range(s.proximity_count):
+            i = s.proximity_used[n]
+            to_x, to_y = s.disc_x[k] - s.ray_x[i], s.disc_y[k] - s.ray_y[i]
+            distance = sqrt(to_x * to_x + to_y * to_y) - radius
+            loss = curvature_loss(distance, radius)  # also the radius over the centre's distance
+            facing = maximum(to_x * s.ray_cos[i] + to_y * s.ray_sin[i], 0) * (loss * per_radius)
+            returned = s.disc_reflectance * loss * echo(distance, facing, s.falloff[i])
+            s.echo[i] = maximum(returned, s.echo[i])
 
 
 def _fitted(s: State, i: int) -> Lanes:
-    x, y, cos, sin = _pose(s, i)
-    distance, facing, _ = _wall(s, x, y, cos, sin)
-    strongest = s.wall_reflectance * echo(distance, maximum(facing, 0), s.falloff[i])
-    for k in range(s.disc_count):
-        to_x, to_y, radius = s.disc_x[k] - x, s.disc_y[k] - y, s.disc_radius[k]
-        to_centre = sqrt(to_x * to_x + to_y * to_y)
-        distance, facing = to_centre - radius, maximum((to_x * cos + to_y * sin) / to_centre, 0)
-        returned = echo(distance, facing, s.falloff[i]) * curvature_loss(distance, radius)
-        strongest = maximum(s.disc_reflectance * returned, strongest)
-    ripple, hiss = noise_pair(s)
-    signal = s.gain[i] * strongest * (1 + s.proximity_noise * ripple) - s.threshold[i]
-    return s.offset[i] + maximum(signal, 0) + s.idle_noise[i] * hiss
+    ripple, hiss = noise_pair(s, s.proximity_noise, s.idle_noise[i])
+    signal = s.gain[i] * s.echo[i] * (1 + ripple) - s.threshold[i]
+    return s.offset[i] + maximum(signal, 0) + hiss
 
 
 def _linear(s: State, i: int) -> Lanes:
-    x, y, cos, sin = _pose(s, i)
-    distance, facing, _ = _wall(s, x, y, cos, sin)
+    distance, facing, _ = _wall(s, i)
     along_axis = distance / maximum(facing, 1e-6)
     nearness = maximum(1 - along_axis * (1 / _LINEAR_RANGE_MM), 0)
-    return s.full_scale * (nearness + s.proximity_noise * noise_pair(s)[0])
+    return s.full_scale * (nearness + noise_pair(s, s.proximity_noise)[0])
 
 
 def _simulator_2(s: State, i: int) -> Lanes:
-    """The original tests its points on a bitmap; here a wall is its tangent at the nearest point."""
-    x, y, cos, sin = _pose(s, i)
-    distance, facing, aside = _wall(s, x, y, cos, sin)
+    """The original tests its points on a bitmap; here a wall is its nearest point's tangent."""
+    x, y, cos, sin = s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i]
+    distance, facing, aside = _wall(s, i)
     to_x, to_y = s.disc_x[0] - x, s.disc_y[0] - y
-    box = to_x * cos + to_y * sin, to_y * cos - to_x * sin, s.disc_radius[0] * s.disc_radius[0]
-    wall = distance, facing, aside
-    total = _chain(_CENTRE_CHAIN, 0, wall, box)
-    total += _chain(_SIDE_CHAIN, 1, wall, box) + _chain(_SIDE_CHAIN, -1, wall, box)
-    ripple, hiss = noise_pair(s)
-    noisy = where(total > 0, total * (1 + s.proximity_noise * ripple), 3 + 3.5 * hiss)
-    return where(total >= 1023, 1023, noisy)
-
-
-def _chain(points: Any, side: int, wall: Any, box: Any) -> Lanes:
-    value = splat(0)
-    for ahead, aside, worth in points:
-        from_x, from_y = box[0] - ahead, box[1] - side * aside
-        in_box = from_x * from_x + from_y * from_y < box[2]
-        in_wall = wall[1] * ahead + wall[2] * (side * aside) >= wall[0]
-        value = where(in_box | in_wall, worth, value)
-    return value
+    box_ahead, box_aside = to_x * cos + to_y * sin, to_y * cos - to_x * sin
+    # A point p is in the box if p . centre > this + |p|^2 / 2.
+    box = (to_x * to_x + to_y * to_y - s.disc_radius[0] * s.disc_radius[0]) * 0.5
+    centre = left = right = splat(0)
+    for ahead, worth in _CENTRE_CHAIN:
+        hit = (facing * ahead > distance) | (box_ahead * ahead > box + ahead**2 / 2)
+        centre = where(hit, worth, centre)
+    for ahead, off, worth in _SIDE_CHAIN:
+        to_wall, wall_off = distance - facing * ahead, aside * off
+        to_box, box_off = box + (ahead**2 + off**2) / 2 - box_ahead * ahead, box_aside * off
+        left = where((wall_off > to_wall) | (box_off > to_box), worth, left)
+        right = where((wall_off + to_wall < 0) | (box_off + to_box < 0), worth, right)
+    total = centre + left + right
+    ripple, hiss = noise_pair(s, s.proximity_noise, 3.5)
+    return where(total >= 1023, 1023, where(total > 0, total * (1 + ripple), 3 + hiss))
 
 
 def _light(s: State, i: int) -> Lanes:
@@ -114,7 +132,7 @@ def _light(s: State, i: int) -> Lanes:
         lobe = maximum(facing - _LIGHT_CONE_COS, 0) * (1 / (1 - _LIGHT_CONE_COS))
         lit += lobe * minimum(s.lamp_reach[k] * s.lamp_reach[k] / square, 1)
     reading = s.dark + (s.bright - s.dark) * minimum(lit * s.light_gain[i], 1)
-    return reading * (1 + s.light_noise * noise_pair(s)[0])
+    return reading * (1 + noise_pair(s, s.light_noise)[0])
 
 
 def _floor(s: State, i: int) -> Lanes:
@@ -126,18 +144,21 @@ def _floor(s: State, i: int) -> Lanes:
         past_x, past_y, radius = maximum(out_x, 0), maximum(out_y, 0), s.patch_radius[k]
         inside = (maximum(out_x, out_y) < 0) | (past_x * past_x + past_y * past_y < radius * radius)
         reading = where(inside, s.black, reading)
-    return reading * (1 + s.floor_noise * noise_pair(s)[0])
+    return reading * (1 + noise_pair(s, s.floor_noise)[0])
 
 
 def _digitised(s: State, reading: Lanes, step: Any) -> Lanes:
-    return nearest_integer(clamp(reading, 0, s.full_scale) * (1 / step)) * step
+    return nearest_multiple(clamp(reading, 0, s.full_scale), step)
 
 
-_proximity = _fitted  # each phase below binds its own
+_proximity, _NEEDS_ECHOES = _fitted, False  # each phase below binds its own
 
 
 def _sense(address: int, _: int) -> None:
     s = block_at(address, SIM)
+    _aim(s)
+    if _NEEDS_ECHOES:
+        _strongest_echoes(s)
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
         s.proximity[i] = _digitised(s, _proximity(s, i), s.reading_step)
@@ -149,7 +170,7 @@ def _sense(address: int, _: int) -> None:
 
 
 SENSE = {
-    Infrared.FITTED: Phase(_sense, _proximity=_fitted),
+    Infrared.FITTED: Phase(_sense, _proximity=_fitted, _NEEDS_ECHOES=True),
     Infrared.SIMULATOR_2: Phase(_sense, _proximity=_simulator_2),
     Infrared.LINEAR: Phase(_sense, _proximity=_linear),
 }

@@ -1,6 +1,6 @@
 """Everything that a block of simulated robots holds."""
 
-from khepera.compute.block import INTEGER, LANE, LANE_BITS, NUMBER, rows, table
+from khepera.compute.block import INTEGER, LANE, LANE_BITS, NUMBER, Field, rows, table
 from khepera.models import MAX_FLOOR_SENSORS, MAX_RING_SENSORS
 from khepera.network import BRAIN
 from sim.world import MAX_DISCS, MAX_LAMPS, MAX_PATCHES
@@ -42,6 +42,9 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("place_x", "place_y", "own_cos", "own_sin"), table("f4", RING)),
     **dict.fromkeys(("own_gain", "own_offset", "falloff", "threshold"), table("f4", RING)),
     idle_noise=table("f4", RING),
+    # Passed from one stage of sensing to the next.
+    **dict.fromkeys(("ray_x", "ray_y", "ray_cos", "ray_sin", "echo"), rows(RING)),
+    ray_plane=Field("u4", True, RING),
     **dict.fromkeys(("floor_x", "floor_y"), table("f4", MAX_FLOOR_SENSORS)),
     **dict.fromkeys(("dark", "bright", "white", "black", "own_wheel_base", "own_latency"), NUMBER),
     # The conditions, and what each episode drew from them.

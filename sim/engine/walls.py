@@ -1,7 +1,8 @@
 """Where the walls are. A distance field makes the cost of a look independent of their number.
 
 Each cell holds the nearest wall as a plane: 16 bits of distance from the cell's lower left
-corner, and 8 bits for each part of the normal.
+corner, and 8 bits for each part of the normal. Each number is read by shifting it to the top of
+the word, so the bits below it add a little to it, which the builder allows for.
 """
 
 import math
@@ -18,8 +19,8 @@ from sim.world import World, polyline
 
 _FINEST_CELL_MM = 2.0
 _MOST_CELLS = 2000  # along one side
-_STEPS_PER_MM, _ZERO_MM = 64, 64  # distances from -64 to 960 mm fit in 16 bits
-_FAR_MM = 900
+_STEPS_PER_MM, _FAR_MM = 64, 500  # so that a distance fits 16 signed bits
+_NORMAL_UNIT = 2.0**-24 / 127
 
 
 class DistanceField(NamedTuple):
@@ -32,7 +33,7 @@ def distance_field(world: World) -> DistanceField:
     width, height = world.width_mm, world.height_mm
     room = polyline([(0, 0), (width, 0), (width, height), (0, height), (0, 0)])
     cell_mm = max(_FINEST_CELL_MM, max(width, height) / _MOST_CELLS)
-    cells = np.zeros((math.ceil(height / cell_mm), math.ceil(width / cell_mm)), np.uint32)
+    cells = np.zeros((int(height / cell_mm) + 2, int(width / cell_mm) + 2), np.uint32)
     _fill(cells, cell_mm, np.array([*room, *world.walls], float))
     return DistanceField(cells, cell_mm)
 
@@ -85,42 +86,47 @@ def _fill(cells: NDArray, cell_mm: float, walls: NDArray) -> None:
 def _plane(walls: NDArray, among: NDArray, column: int, row: int, cell_mm: float) -> int:
     distance, x, y = _nearest(walls, among, (column + 0.5) * cell_mm, (row + 0.5) * cell_mm)
     length = math.sqrt(x * x + y * y) + 1e-12
-    normal_x, normal_y = round(127 * x / length), round(127 * y / length)
-    distance -= (normal_x + normal_y) / 127 * cell_mm / 2
+    low = round(127 * y / length) & 255
+    middle = round(127 * x / length - low / 256)
+    normal_x, normal_y = (middle + low / 256) / 127, np.int8(low) / 127
+    distance -= (normal_x + normal_y) * cell_mm / 2
     # Lower the plane under all four corners, so that a second wall is never nearer than it says.
     for corner in range(4):
         right, up = corner % 2, corner // 2
         at_corner = _nearest(walls, among, (column + right) * cell_mm, (row + up) * cell_mm)[0]
-        distance = min(distance, at_corner - (normal_x * right + normal_y * up) / 127 * cell_mm)
-    steps = int((min(max(distance, -_ZERO_MM), _FAR_MM) + _ZERO_MM) * _STEPS_PER_MM)
-    return steps << 16 | (normal_x + 128) << 8 | (normal_y + 128)
+        distance = min(distance, at_corner - (normal_x * right + normal_y * up) * cell_mm)
+    high = math.floor(min(max(distance, -_FAR_MM), _FAR_MM) * _STEPS_PER_MM) - 1
+    return high << 16 | (middle & 255) << 8 | low
+
+
+def cell_at(s: State, x: Lanes, y: Lanes) -> Lanes:
+    """The index into the field. Clamping keeps even NaN inside it."""
+    column = to_bits(clamp(x * (1 / s.cell), 0, s.field_width))
+    return to_bits(clamp(y * (1 / s.cell), 0, s.field_height)) * s.field_columns + column
+
+
+def from_plane(s: State, plane: Lanes, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    x, y = x * (1 / s.cell), y * (1 / s.cell)
+    normal_x, normal_y = to_float(plane << 16) * _NORMAL_UNIT, to_float(plane << 24) * _NORMAL_UNIT
+    inside = normal_x * (x - to_float(to_bits(x))) + normal_y * (y - to_float(to_bits(y)))
+    return to_float(plane) * (2.0**-16 / _STEPS_PER_MM) + inside * s.cell, normal_x, normal_y
 
 
 def nearest_wall(s: State, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """The distance to the nearest wall, and its normal, which points away from it."""
-    if not s.field_columns:
-        across, along = minimum(x, s.width - x), minimum(y, s.height - y)
-        side = across < along
-        return (
-            minimum(across, along),
-            where(side, where(x + x < s.width, 1, -1), 0),
-            where(side, 0, where(y + y < s.height, 1, -1)),
-        )
-    column = to_bits(clamp(x * (1 / s.cell), 0, s.field_width))
-    row = to_bits(clamp(y * (1 / s.cell), 0, s.field_height))
-    plane = gather(s.field, row * s.field_columns + column)
-    normal_x = (to_float((plane >> 8) & 255) - 128) * (1 / 127)
-    normal_y = (to_float(plane & 255) - 128) * (1 / 127)
-    inside = normal_x * (x - to_float(column) * s.cell) + normal_y * (y - to_float(row) * s.cell)
-    return to_float(plane >> 16) * (1 / _STEPS_PER_MM) - _ZERO_MM + inside, normal_x, normal_y
-
-
-def wall_in_view(
-    s: State, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
-    """The wall that a sensor sees: the one that it points at in a bare room, else the nearest."""
     if s.field_columns:
-        return nearest_wall(s, x, y)
+        return from_plane(s, gather(s.field, cell_at(s, x, y)), x, y)
+    across, along = minimum(x, s.width - x), minimum(y, s.height - y)
+    side = across < along
+    return (
+        minimum(across, along),
+        where(side, where(x + x < s.width, 1, -1), 0),
+        where(side, 0, where(y + y < s.height, 1, -1)),
+    )
+
+
+def wall_ahead(s: State, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The same for the wall of a bare room that a ray meets."""
     across, along = where(cos > 0, s.width - x, x), where(sin > 0, s.height - y, y)
     side = across * absolute(sin) < along * absolute(cos)
     return (

@@ -51,6 +51,8 @@ class Task:
     period_s: float = 0.1
     top_speed_mm_s: float = 80.0
     sensors: Sensors = Sensors()
+    # Fixed nodes after the inputs, which every network also sees: a timer, say, or a battery.
+    own_nodes: tuple[Node, ...] = ()
 
     start: Hook = nothing  # after the start's fields are set
     step: Hook = nothing  # after each move; may set `e.done`
@@ -67,6 +69,7 @@ class Task:
     # What `khepera evolve` uses unless told otherwise.
     network: str = "layered"
     algorithm: str = "es"
+    population: int | None = None
     generations: int | None = None
 
     def __post_init__(self) -> None:

@@ -133,5 +133,6 @@ def task(model: RobotModel) -> Task:
         summarise=success_rates,
         model=model,
         paper=PAPER,
-        network="leaky",
+        network="tagged",
+        algorithm="generational",
     )

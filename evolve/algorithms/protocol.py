@@ -1,0 +1,43 @@
+"""An algorithm is a generator. It asks by yielding a `Batch`, and is told by what it gets back.
+
+It never calls the simulator, always maximises, and depends on nothing but its seed and the
+fitnesses that it was told. That is why a checkpoint needs to hold only those fitnesses.
+"""
+
+from collections.abc import Generator
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolve.genomes import Encoding, Genomes
+from evolve.genomes.connections import Connections
+from khepera.errors import KheperaError
+
+
+class Batch(NamedTuple):
+    """Answered with each genome's mean fitness, on noise that no earlier batch has met."""
+
+    genomes: Genomes
+    trials: int = 1
+    shared_noise: bool = False
+
+
+class Generation(NamedTuple):
+    """Ends a generation. Nothing comes back."""
+
+    champion: NDArray[np.float32]
+    best: float  # as the search saw it, so noisy and flattered by selection
+    mean: float
+
+
+Search: TypeAlias = Generator[Batch | Generation, Any, None]
+
+
+def fixed_shape(encoding: Encoding) -> Connections:
+    if not isinstance(encoding, Connections):
+        raise KheperaError(
+            "This algorithm needs a network of a fixed shape. Add --network leaky, or choose "
+            "another algorithm."
+        )
+    return encoding

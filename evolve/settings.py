@@ -1,0 +1,83 @@
+"""Everything that decides a run's result. The number of threads does not."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from evolve.algorithms import algorithm as find_algorithm
+from khepera.errors import KheperaError
+from khepera.files import read_toml
+from khepera.models import robot_model
+from khepera.profile import Profile
+from sim.task import Task
+from sim.tasks import load_task
+
+MAX_POPULATION = 100_000
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit_defaults=True):
+    version: Literal[1]
+    task: str
+    model: str
+    conditions: str
+    network: str
+    algorithm: str
+    population: Annotated[int, Meta(ge=4, le=MAX_POPULATION)]
+    generations: Annotated[int, Meta(ge=1, lt=2**31)]
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)]
+    profile: Profile | None = None
+
+    def load_task(self) -> Task:
+        return load_task(self.task, robot_model(self.model), self.profile, self.conditions)
+
+
+def load_settings(path: Path) -> Settings:
+    return read_toml(path, "settings file of a run", Settings)
+
+
+def resolve(
+    task: str | Path | Task,
+    *,
+    model: str | None = None,
+    conditions: str | None = None,
+    network: str | None = None,
+    algorithm: str | None = None,
+    population: int | None = None,
+    generations: int | None = None,
+    seed: int | None = None,
+    profile: Profile | None = None,
+) -> tuple[Settings, Task]:
+    """Fill in what was left out, from the task and the algorithm."""
+    if not isinstance(task, Task):
+        if algorithm == "paper":
+            find_algorithm(algorithm, str(task))
+        own_experiment = algorithm == "paper" and not model and not profile
+        conditions = conditions or ("paper" if own_experiment else "varied")
+        task = load_task(task, robot_model(model) if model else None, profile, conditions)
+    elif model or profile or conditions:
+        raise KheperaError("A Task holds its own model, profile and conditions. Set them there.")
+    algorithm = algorithm or task.algorithm
+    chosen = find_algorithm(algorithm, task.name)
+    own = algorithm == task.algorithm
+    fields: dict[str, Any] = {
+        "version": 1,
+        "task": task.name,
+        "model": task.model.name,
+        "conditions": task.conditions.name,
+        "network": network or chosen.network or task.network,
+        "algorithm": algorithm,
+        "population": _first(population, task.population if own else None, chosen.population),
+        "generations": _first(generations, task.generations if own else None, chosen.generations),
+        "seed": seed or 0,
+        "profile": task.profile,
+    }
+    try:
+        return msgspec.convert(fields, Settings), task
+    except msgspec.ValidationError as error:
+        raise KheperaError(f"A setting is out of range: {error}. Change it.") from None
+
+
+def _first(*choices: int | None) -> int:
+    return next(choice for choice in choices if choice is not None)

@@ -16,5 +16,25 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def as_lines(facts: Mapping[str, Any], indent: str = "") -> str:
+    """Names and values in two columns, with nested tables indented."""
+    width = max(map(len, facts), default=0)
+    return "\n".join(
+        f"{indent}{name}\n{as_lines(value, indent + '  ')}"
+        if isinstance(value, Mapping)
+        else f"{indent}{name:<{width}}  {_as_text(value)}"
+        for name, value in facts.items()
+    )
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return " ".join(map(_as_text, value))
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1e4 else f"{value:.0f}"
+    # Text from a file must not carry escape sequences to the terminal.
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
 def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:
     print(json.dumps(result) if as_json else text, flush=True)

@@ -1,9 +1,11 @@
 """The built-in tasks, one file each, and the way to load any task."""
 
+import os
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from khepera.controller import Controller
 from khepera.errors import KheperaError, lookup
 from khepera.models import KHEPERA1, KHEPERA2, RobotModel, robot_model
 from khepera.profile import Profile
@@ -35,6 +37,23 @@ def load_task(
         model = KHEPERA1
     task = import_module(lookup("built-in task", str(name), BUILTIN)).task(model or KHEPERA2)
     return replace(task, profile=profile).under(conditions)
+
+
+def task_for(
+    controller: Controller, name: str | None = None, conditions: str | None = None
+) -> Task:
+    """A task set up for a controller's robot: the named one, or the one that it was evolved for."""
+    origin = controller.origin
+    # A controller file is data: it may point at a TOML task, but never at code.
+    own_file = Path(origin.task).suffix.lower() == ".toml" and os.path.isfile(origin.task)  # noqa: PTH113
+    if not name and origin.task not in BUILTIN and not own_file:
+        known = f"was evolved for {origin.task!r}" if origin.task else "names no task"
+        raise KheperaError(f"The controller {known}. Say which task to use with --task.")
+    name = name or origin.task
+    if not conditions:
+        inherited = origin.conditions != "paper" or name == origin.task
+        conditions = (inherited and origin.conditions) or "varied"
+    return load_task(name, controller.model, origin.profile, conditions)
 
 
 def scale_for(model: RobotModel) -> float:

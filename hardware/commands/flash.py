@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 from hardware.commands.run import _fitted, _own_world, _what_happened
 from hardware.commands.shared import Amount, Cable, Count
-from hardware.mock.options import url_options
 from hardware.onboard.m68k.emulator import emulator_installed, require_emulator
 from hardware.onboard.m68k.messages import Message
 from hardware.onboard.schedule import Schedule
@@ -148,7 +147,7 @@ def _flash_classic(
     mock = {}
     if is_mock(cable.port):
         require_emulator()
-        mock = _own_world(controller, url_options(cable.port))
+        mock = _own_world(controller, cable)
     with cable.connect(**mock) as robot:
         controller = _fitted(controller, robot, cable)
         from hardware.onboard.m68k.flash import flash
@@ -158,20 +157,19 @@ def _flash_classic(
             schedule = Schedule(
                 schedule.delay_s, device.body.task.steps * device.body.task.period_s
             )
-        terminal = Terminal(robot.link.port, say if cable.trace else None)
         image, upload_s, timed_by_clock = flash(
-            robot, controller, schedule, store=store, terminal=terminal, progress=_progress_bar
+            robot, controller, schedule, store=store, progress=_progress_bar
         )
         result, lines = _described(image)
         result |= {"upload_s": round(upload_s, 3), "stored": store, "clock_proven": timed_by_clock}
         memory = "flash memory" if store else "RAM"
-        lines.append(f"Sent to {memory} in {upload_s:.1f} s at {terminal.port.baudrate} baud.")
+        lines.append(f"Sent to {memory} in {upload_s:.1f} s at {robot.link.port.baudrate} baud.")
         if not timed_by_clock:
             lines.append("The BIOS's clock failed its check, so the period rests on an estimate.")
         if not device:
             lines.append(f"The robot {schedule}. Reset it to use the cable again.")
             return result, lines
-        lines += _watch(terminal, device, schedule, one_episode)
+        lines += _watch(Terminal.taking_over(robot.link), device, schedule, one_episode)
         outcome, summary = _what_happened(robot, device)
     return result | outcome, [*lines, summary]
 

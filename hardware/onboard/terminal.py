@@ -14,6 +14,13 @@ _KEPT_BYTES = 1 << 14
 class Terminal(Link):
     _unread = b""
 
+    @classmethod
+    def taking_over(cls, link: Link) -> "Terminal":
+        """On the same port, and carrying on the same trace."""
+        terminal = cls(link.port, link._trace)
+        terminal._opened_s = link._opened_s
+        return terminal
+
     @property
     def name(self) -> str:
         return str(self.port.port)

@@ -40,7 +40,6 @@ def flash(
     schedule: Schedule,
     *,
     store: bool = False,
-    terminal: Terminal | None = None,
     progress: Progress = iter,
 ) -> Flashed:
     """Upload and start a controller that is already adapted to this robot."""
@@ -50,7 +49,7 @@ def flash(
     # A stored program starts on other days, when today's readings will mean nothing.
     proofs = None if store else proofs_from_readings(needed, _typical_readings(robot))
     image = checked_image(controller, schedule, proofs)
-    terminal = terminal or Terminal(robot.link.port)
+    terminal = Terminal.taking_over(robot.link)
     robot.release()  # its wheels are stopped, and a D command would spoil a record
     began_s = terminal.clock.now()
     message = (loader.store if store else loader.load)(terminal, image.records(), progress)

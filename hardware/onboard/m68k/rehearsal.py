@@ -17,7 +17,8 @@ REHEARSAL_STEPS = 200
 class Bench:
     """A robot on blocks. Its readings are planted, and at first they are what the image expects."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, program: bytes | None = None) -> None:
+        """`program` stands in for the image's own bytes."""
         self.model = image.controller.model
         self.speeds: list[WheelSpeeds] = []
         values = {sense: [0] * sensor_count(self.model, sense) for sense in INPUT_SENSES}
@@ -25,7 +26,7 @@ class Bench:
             values[proof.sense][proof.sensor if proof.sense == Sense.LIGHT else 0] = proof.low
         self.readings = Readings(*map(tuple, values.values()))
         channel = image.controller.profile.floor.channel
-        self.emulator = Emulator(image.data, LOAD_ADDRESS, self, channel)
+        self.emulator = Emulator(program or image.data, LOAD_ADDRESS, self, channel)
 
     def read(self, senses: Collection[Sense]) -> Readings:
         return self.readings
@@ -34,17 +35,14 @@ class Bench:
         self.speeds.append(speeds)
         return speeds
 
-
-def emulated_speeds(image: Image, stream: Iterable[Readings]) -> Iterator[WheelSpeeds]:
-    """The wheel speeds that the machine code gives, one step for each of the readings."""
-    bench = Bench(image)
-    emulator = bench.emulator
-    while not emulator.printed and emulator.wake():
-        pass
-    for bench.readings in stream:
-        bench.speeds.clear()
-        emulator.wake()
-        yield from bench.speeds
+    def steps(self, stream: Iterable[Readings]) -> Iterator[WheelSpeeds]:
+        """The wheel speeds that the machine code gives, one step for each of the readings."""
+        while not self.emulator.printed and self.emulator.wake():
+            pass
+        for self.readings in stream:
+            self.speeds.clear()
+            self.emulator.wake()
+            yield from self.speeds
 
 
 def rehearse(image: Image, controller: Controller) -> None:
@@ -58,7 +56,7 @@ def rehearse(image: Image, controller: Controller) -> None:
 
     steps = min(image.schedule.steps(controller.period_s) or REHEARSAL_STEPS, REHEARSAL_STEPS)
     stream = [readings() for _ in range(steps)]
-    if list(emulated_speeds(image, stream)) != list(map(Runner(controller).step, stream)):
+    if list(Bench(image).steps(stream)) != list(map(Runner(controller).step, stream)):
         raise KheperaError(
             "In the emulator the program does not drive as the controller does, so it was not "
             "sent. This is a fault in khepera: please report it, with the controller file."

@@ -1,0 +1,1 @@
+"""Slow experiments over many seeds, whose results the docs quote."""

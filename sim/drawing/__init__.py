@@ -1,0 +1,1 @@
+"""Pictures of tasks, and of controllers at work in them."""

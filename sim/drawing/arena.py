@@ -1,0 +1,112 @@
+"""A world seen from above, with robots and the paths that they took."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.patches import Circle, FancyBboxPatch, Rectangle
+from matplotlib.path import Path
+
+from sim.drawing.trace import Frame, Leg
+from sim.simulation import Pose, Scene
+from sim.world import Wall
+
+ROBOT, BOX, WALL, LAMP, FLOOR = "#1f6fb2", "#d9822b", "#444444", "#f2c200", "#222222"
+_MARGIN = 0.03  # of the longer side
+
+
+class View(NamedTuple):
+    """The part of a room to show, in mm."""
+
+    width: float
+    height: float
+
+
+def draw_room(axes: Axes, scene: Scene, view: View | None = None) -> None:
+    """All that never moves during a leg."""
+    width, height = view or (scene.width_mm, scene.height_mm)
+    margin = _MARGIN * max(width, height)
+    axes.set(xlim=(-margin, width + margin), ylim=(-margin, height + margin), aspect="equal")
+    axes.set_axis_off()
+    axes.add_patch(Rectangle((0, 0), *scene[:2], facecolor="#fafafa", edgecolor=WALL, zorder=0))
+    lines = [(wall[:2], wall[2:4]) for wall in scene.walls]
+    axes.add_collection(LineCollection(lines, colors=WALL, linewidths=1), autolim=False)
+    thick = [_outline(wall) for wall in scene.walls if wall.thickness_mm]
+    shapes = PathCollection(thick, facecolors=WALL, linewidths=0)
+    shapes.set_transform(axes.transData)
+    axes.add_collection(shapes, autolim=False)
+
+
+def _outline(wall: Wall) -> Path:
+    along = math.atan2(wall.y1 - wall.y0, wall.x1 - wall.x0)
+    angles = along + np.linspace(-math.pi / 2, math.pi / 2, 13)
+    cap = wall.thickness_mm / 2 * np.column_stack([np.cos(angles), np.sin(angles)])
+    return Path(np.concatenate([wall[2:4] + cap, wall[:2] - cap]))
+
+
+def draw_things(axes: Axes, scene: Scene) -> list[Artist]:
+    """Patches, lamps and discs, which a task or the robot may move."""
+    drawn: list[Artist] = []
+    for x, y, width, height, radius in scene.patches:
+        if radius or (width and height):
+            corner, style = (x - width / 2, y - height / 2), f"round,pad={radius}"
+            patch = FancyBboxPatch(corner, width, height, style, fc=FLOOR, alpha=0.3, lw=0)
+            drawn.append(axes.add_patch(patch))
+    for x, y, reach, length in scene.lamps:
+        if reach and length:
+            drawn += axes.plot([x, x], [y - length / 2, y + length / 2], color=LAMP, linewidth=4)
+        elif reach:
+            drawn += axes.plot(x, y, "*", color=LAMP, markersize=14, markeredgecolor=WALL, mew=0.4)
+    for x, y, radius, movable in scene.discs:
+        drawn.append(axes.add_patch(Circle((x, y), radius, color=BOX if movable else WALL, lw=0)))
+    return drawn
+
+
+def draw_robot(axes: Axes, pose: Pose, radius_mm: float, ghost: bool = False) -> list[Artist]:
+    x, y, heading = pose.x_mm, pose.y_mm, math.radians(pose.heading_deg)
+    body = Circle((x, y), radius_mm, edgecolor=ROBOT, facecolor="none" if ghost else ROBOT)
+    nose = [x, x + radius_mm * math.cos(heading)], [y, y + radius_mm * math.sin(heading)]
+    body.set_zorder(3)
+    colour = ROBOT if ghost else "white"
+    return [axes.add_patch(body), *axes.plot(*nose, color=colour, linewidth=1, zorder=4)]
+
+
+def draw_paths(axes: Axes, frames: list[Frame]) -> list[Artist]:
+    """The robot's track, and each box's."""
+    drawn: list[Artist] = []
+    drawn += axes.plot(*np.transpose([each.pose[:2] for each in frames]), color=ROBOT, linewidth=1)
+    for k, disc in enumerate(frames[0].scene.discs):
+        if disc.movable:
+            track = [each.scene.discs[k][:2] for each in frames]
+            drawn += axes.plot(*np.transpose(track), color=BOX, linewidth=1)
+    return drawn
+
+
+def draw_leg(axes: Axes, leg: Leg, radius_mm: float, view: View | None = None) -> None:
+    """Outlines where the robot and the boxes began, and solid shapes where they ended."""
+    first, last = leg.frames[0], leg.frames[-1]
+    draw_room(axes, last.scene, view)
+    draw_things(axes, last.scene)
+    for x, y, radius, movable in first.scene.discs:
+        if movable:
+            axes.add_patch(Circle((x, y), radius, edgecolor=BOX, facecolor="none"))
+    draw_paths(axes, leg.frames)
+    draw_robot(axes, first.pose, radius_mm, ghost=True)
+    draw_robot(axes, last.pose, radius_mm)
+
+
+def widest_view(legs: list[Leg]) -> View:
+    scenes = [leg.frames[-1].scene for leg in legs]
+    return View(max(each.width_mm for each in scenes), max(each.height_mm for each in scenes))
+
+
+def grid_for(count: int, view: View, width_in: float) -> tuple[int, int, float]:
+    """Rows and columns of equal panels that fill a wide picture, and its height in inches."""
+    shape = view.height / view.width
+    rows = min(max(round(math.sqrt(count * 0.4 / shape)), 1), count)
+    columns = math.ceil(count / rows)
+    rows = math.ceil(count / columns)
+    return rows, columns, rows * (min(width_in / columns * shape, 5) + 0.3)

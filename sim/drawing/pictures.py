@@ -1,0 +1,124 @@
+"""Whole figures: a task, a controller at work, and a season trial by trial."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from khepera.controller import Controller
+from khepera.errors import KheperaError
+from khepera.figures import literal
+from sim.drawing.arena import draw_leg, grid_for, widest_view
+from sim.drawing.network import draw_network, row_names
+from sim.drawing.trace import MAX_STEPS, Trace, counts_trials, trace
+from sim.task import Task
+
+WIDTH_IN = 11
+_MOST_STARTS, _MOST_SEASONS, _MOST_TRIALS = 9, 2, 28
+_TRIALS_A_ROW = 7
+_DETAIL_IN = 3.4
+
+Panel = Callable[[Axes], None]
+
+
+def chosen_starts(task: Task, start: int | None) -> list[int]:
+    if start is None:
+        return list(range(len(task.starts)))[: _MOST_SEASONS if counts_trials(task) else _MOST_STARTS]
+    if not 0 <= start < len(task.starts):
+        raise KheperaError(f"{task.name} has the starts 0 to {len(task.starts) - 1}. Choose one.")
+    return [start]
+
+
+def draw_task(task: Task, start: int | None = None, seed: int = 0) -> Figure:
+    traces = trace(task, None, chosen_starts(task, start), seed)
+    figure = Figure((WIDTH_IN, _starts_height(traces) + 0.5), layout="constrained")
+    draw_starts(figure.subfigures(), task, traces)
+    world = task.world
+    size = f"{world.width_mm:.0f} by {world.height_mm:.0f} mm"
+    figure.suptitle(literal(f"{task.name}: {size}, with a {task.model.name}"))
+    return figure
+
+
+def draw_controller(
+    controller: Controller,
+    task: Task | None,
+    start: int | None = None,
+    seed: int = 0,
+    beside: Panel | None = None,
+) -> Figure:
+    """What it does from each start, above its network and one more panel."""
+    traces = trace(task, controller, chosen_starts(task, start), seed) if task else []
+    seasons = bool(task and counts_trials(task))
+    heights = [_season_height(each, controller) for each in traces] if seasons else []
+    heights += [_starts_height(traces)] * bool(traces and not seasons) + [_DETAIL_IN]
+    figure = Figure((WIDTH_IN, sum(heights) + 0.5), layout="constrained")
+    *parts, detail = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    if task and seasons:
+        for part, each in zip(parts, traces, strict=True):
+            _draw_season(part, task, controller, each)
+    elif task:
+        draw_starts(parts[0], task, traces)
+    panels = detail.subplots(1, 1 + bool(beside), squeeze=False)[0]
+    draw_network(panels[0], controller)
+    if beside:
+        beside(panels[1])
+    origin = controller.origin
+    score = "" if origin.fitness is None else f", fitness {origin.fitness:.4g} on fresh noise"
+    name = task.name if task else origin.task or "A controller"
+    figure.suptitle(literal(f"{name} on a {controller.model.name}{score}"))
+    return figure
+
+
+def _starts_height(traces: list[Trace]) -> float:
+    return grid_for(len(traces), widest_view([each.legs[0] for each in traces]), WIDTH_IN)[2]
+
+
+def draw_starts(part: SubFigure, task: Task, traces: list[Trace]) -> None:
+    view = widest_view([each.legs[0] for each in traces])
+    rows, columns, _ = grid_for(len(traces), view, WIDTH_IN)
+    for place, each in enumerate(traces, 1):
+        axes = part.add_subplot(rows, columns, place)
+        draw_leg(axes, each.legs[0], task.model.radius_mm, view)
+        axes.set_title(_caption(each), fontsize=9)
+
+
+def _caption(each: Trace) -> str:
+    if each.fitness is not None:
+        return f"start {each.start}: {each.fitness:.3g}"
+    return f"start {each.start}" + f", {MAX_STEPS} steps" * (len(each.legs[0].frames) > 1)
+
+
+def _season_height(season: Trace, controller: Controller) -> float:
+    rows = math.ceil(len(season.legs[:_MOST_TRIALS]) / _TRIALS_A_ROW)
+    return 1.2 * rows + _activity_height(controller) + 0.8
+
+
+def _activity_height(controller: Controller) -> float:
+    return min(0.115 * (len(controller.inputs) + len(controller.nodes)), 5)
+
+
+def _draw_season(part: SubFigure, task: Task, controller: Controller, season: Trace) -> None:
+    legs = season.legs[:_MOST_TRIALS]
+    rows, view = math.ceil(len(legs) / _TRIALS_A_ROW), widest_view(legs)
+    above, below = part.subfigures(2, height_ratios=[1.2 * rows, _activity_height(controller)])
+    success = np.atleast_1d(season.reports.get("success", []))
+    for trial, leg in enumerate(legs):
+        axes = above.add_subplot(rows, _TRIALS_A_ROW, trial + 1)
+        draw_leg(axes, leg, task.model.radius_mm, view)
+        verdict, colour = "", "black"
+        if trial < len(success):
+            verdict, colour = (": right", "#2a7d2e") if success[trial] else (": wrong", "#c8402f")
+        axes.set_title(f"trial {trial + 1}{verdict}", fontsize=8, color=colour, pad=1)
+    activity = np.transpose([step for leg in legs for step in leg.activity])
+    axes = below.subplots()
+    axes.imshow(activity, aspect="auto", cmap="RdBu", vmin=-1, vmax=1, interpolation="nearest")
+    edges = np.cumsum([0, *(len(leg.activity) for leg in legs)]) - 0.5
+    axes.vlines(edges[1:-1], -0.5, len(activity) - 0.5, color="#d9822b", linewidth=1)
+    axes.set_xticks((edges[:-1] + edges[1:]) / 2, [str(n + 1) for n in range(len(legs))])
+    axes.set_yticks(range(len(activity)), row_names(controller), fontsize=6)
+    axes.tick_params(length=0)
+    axes.set_xlabel("activity through each trial: blue is 1, white 0, red -1", fontsize=8)
+    settings = (f"{name} = {value}" for name, value in task.starts[season.start].items())
+    part.suptitle(literal(f"{_caption(season)} ({', '.join(settings)})"), fontsize=10)

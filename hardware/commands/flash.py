@@ -2,8 +2,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hardware.commands.run import _fitted, _own_world, _what_happened
-from hardware.commands.shared import Amount, Cable, Count
+from hardware.commands.run import _fitted, _own_world
+from hardware.commands.shared import Amount, Cable, Count, what_the_mock_did
+from hardware.link import Link
 from hardware.onboard.m68k.emulator import emulator_installed, require_emulator
 from hardware.onboard.m68k.messages import Message
 from hardware.onboard.schedule import Schedule
@@ -169,8 +170,8 @@ def _flash_classic(
         if not device:
             lines.append(f"The robot {schedule}. Reset it to use the cable again.")
             return result, lines
-        lines += _watch(Terminal.taking_over(robot.link), device, schedule, one_episode)
-        outcome, summary = _what_happened(robot, device)
+        lines += _watch(Terminal(robot.link), device, schedule, one_episode)
+        outcome, summary = what_the_mock_did(device, robot.clock.now())
     return result | outcome, [*lines, summary]
 
 
@@ -208,7 +209,7 @@ def _flash_linux(
 
     command = install.start_command(controller, schedule, [i2c] if i2c else install.I2C_BUSES)
     with open_port(port, baud or install.BAUD) as opened:
-        shell = Shell(Terminal(opened, say if trace else None))
+        shell = Shell(Terminal(Link(opened, say if trace else None)))
         built = install.install(shell, controller, _progress_bar)
         install.start(shell, command)
     return {"model": controller.model.name, "built": built, "command": command}, [

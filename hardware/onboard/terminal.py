@@ -1,4 +1,4 @@
-"""Free text over a serial port, as a person at a terminal program would type and read it."""
+"""Free text over a serial link, as a person at a terminal program would type and read it."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -11,33 +11,20 @@ Progress = Callable[[Sequence[Any]], Iterable[Any]]  # wraps a loop, as rich's `
 _KEPT_BYTES = 1 << 14
 
 
-class Terminal(Link):
-    _unread = b""
-
-    @classmethod
-    def taking_over(cls, link: Link) -> "Terminal":
-        """On the same port, and carrying on the same trace."""
-        terminal = cls(link.port, link._trace)
-        terminal._opened_s = link._opened_s
-        return terminal
-
-    @property
-    def name(self) -> str:
-        return str(self.port.port)
+class Terminal:
+    def __init__(self, link: Link) -> None:
+        self.link, self.clock, self.name = link, link.clock, str(link.port.port)
+        self._unread = b""
 
     def send(self, data: bytes) -> None:
-        try:
-            self.port.write(data)
-        except OSError as error:
-            raise self._lost(error) from None
-        self._show(">", data)
+        self.link.write(data)
 
     def expect(self, pattern: bytes, timeout_s: float) -> re.Match[bytes] | None:
         """Wait for a match, and forget all up to its end."""
         deadline_s = self.clock.now() + timeout_s
         while True:
             expired = self.clock.now() >= deadline_s
-            self._unread = (self._unread + self._read(wait=not expired))[-_KEPT_BYTES:]
+            self._unread = (self._unread + self.link.read(wait=not expired))[-_KEPT_BYTES:]
             if found := re.search(pattern, self._unread):
                 self._unread = self._unread[found.end() :]
                 return found

@@ -49,7 +49,7 @@ def flash(
     # A stored program starts on other days, when today's readings will mean nothing.
     proofs = None if store else proofs_from_readings(needed, _typical_readings(robot))
     image = checked_image(controller, schedule, proofs)
-    terminal = Terminal.taking_over(robot.link)
+    terminal = Terminal(robot.link)
     robot.release()  # its wheels are stopped, and a D command would spoil a record
     began_s = terminal.clock.now()
     message = (loader.store if store else loader.load)(terminal, image.records(), progress)

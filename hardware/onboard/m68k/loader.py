@@ -45,7 +45,7 @@ def _upload(
         for record in progress(body):
             # Keeping to the wire's pace leaves nothing queued when an upload is interrupted.
             clock.sleep_until(free_s - 0.005)
-            free_s = max(free_s, clock.now()) + wire_time_s(len(record), terminal.port.baudrate)
+            free_s = max(free_s, clock.now()) + wire_time_s(len(record), terminal.link.port.baudrate)
             terminal.send(record)
             _raise_complaint(terminal, 0)
         _raise_complaint(terminal, free_s - clock.now() + 0.1)
@@ -80,7 +80,7 @@ def _work_flash_memory(terminal: Terminal, command: bytes) -> None:
             f"The robot did not carry out `{command.decode()}`{terminal.last_words()}, so its "
             "flash memory may hold no program. Reset it, and flash again without --store."
         )
-    terminal.wait_for_quiet()
+    terminal.link.wait_for_quiet()
 
 
 def _await_start(terminal: Terminal) -> Message:

@@ -42,7 +42,7 @@ def mock_robot(options=""):
 
 
 def travel_mm(robot, device):
-    Terminal(robot.link.port).expect(b"nothing that it would say", 5)
+    Terminal(robot.link).expect(b"nothing that it would say", 5)
     device.catch_up(robot.clock.now())
     return device.body.travel_mm[0]
 
@@ -97,7 +97,7 @@ def test_a_written_file_runs_when_sent_as_a_terminal_program_would(khepera, save
 def test_a_stored_program_survives_a_reset():
     with mock_robot() as (robot, device):
         flash(robot, cruiser(senses=INPUT_SENSES), BRIEF, store=True)
-        first_mm, terminal = travel_mm(robot, device), Terminal(robot.link.port)
+        first_mm, terminal = travel_mm(robot, device), Terminal(robot.link)
         terminal.send(b"restart\n")
         assert terminal.expect(b"Serial Communication Protocol", 1)
         terminal.send(b"run user-flash\n")

@@ -1,5 +1,6 @@
 """Flashing a Khepera IV: a real shell on a pseudo-terminal, and a stand-in for its I2C device."""
 
+import math
 import os
 import select
 import shutil
@@ -14,14 +15,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from random_controllers import random_controller, random_stream
+from random_controllers import random_stream
 from simple_controllers import cruiser
 
+from hardware import link
 from hardware.onboard.khepera4 import build, install
 from hardware.onboard.khepera4.shell import Shell, posix_cksum
 from hardware.onboard.terminal import Terminal
 from hardware.ports import open_port
-from khepera.controller import INPUT_SENSES
+from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, sensor_count
 from khepera.errors import KheperaError
 from khepera.khc import save_controller
 from khepera.models import KHEPERA4
@@ -33,10 +35,18 @@ needs_zig = pytest.mark.skipif(not find_spec("ziglang"), reason="ziglang is not 
 needs_qemu = pytest.mark.skipif(not shutil.which("qemu-arm"), reason="qemu-user is not installed")
 
 STREAM = list(random_stream(0, 3000, KHEPERA4))
-LIVELY = next(
-    replace(each, period_s=0.005, top_speed=1200)
-    for each in (random_controller(seed, KHEPERA4) for seed in range(9, 99))
-    if each.senses == set(INPUT_SENSES) and each.link_count > 30 and len(set(each.wheels)) == 2
+_EVERY_SENSOR = [(sense, i) for sense in INPUT_SENSES for i in range(sensor_count(KHEPERA4, sense))]
+# Each sensor has its own weight on each wheel, so that any two that are mixed up show.
+LIVELY = Controller(
+    KHEPERA4,
+    period_s=0.005,
+    top_speed=1200,
+    inputs=tuple(Input(*each, 0, 1 / 1023) for each in _EVERY_SENSOR),
+    nodes=tuple(
+        Node(Kind.TANH, tuple(Link(i, math.sin(i * turn) / 2) for i in range(len(_EVERY_SENSOR))))
+        for turn in (1, 2)
+    ),
+    wheels=(len(_EVERY_SENSOR), len(_EVERY_SENSOR) + 1),
 )
 CRUISER = cruiser(KHEPERA4, period_s=0.02)
 
@@ -45,7 +55,7 @@ trap '' INT
 while printf 'khepera4 login: ' && read user; do
     [ "$user" = root ] || continue
     printf 'Password: ' && read password
-    [ "$password" = "$PASSWORD" ] && exec /bin/sh -i
+    [ "$password" = "$PASSWORD" ] && trap - INT && exec $SHELL -i
     echo 'Login incorrect'
 done
 """
@@ -56,7 +66,7 @@ GETTY = "import os, sys; os.login_tty(0); os.execv('/bin/sh', ['sh', '-c', sys.a
 class Robot:
     """A console with only the named programs, and a cable whose host end is `port`."""
 
-    def __init__(self, home, tools, password=""):
+    def __init__(self, home, tools, password="", shell="sh"):
         self.home, self.bus, self.spoil = home, home / "bus", lambda data: data
         (home / "bin").mkdir()
         for tool in ("mkdir", "mv", "chmod", *tools):
@@ -72,10 +82,11 @@ class Robot:
         self._shell = subprocess.Popen(
             [sys.executable, "-S", "-c", GETTY, LOGIN],
             stdin=theirs,
-            env=environment | {"PASSWORD": password},
+            env=environment | {"PASSWORD": password, "SHELL": shutil.which(shell)},
             cwd=home,
         )
         os.close(theirs)
+        assert select.select([self._console], [], [], 60)[0]  # it has booted
         self._plugged = True
         self._thread = threading.Thread(target=self._carry, daemon=True)
         self._thread.start()
@@ -171,7 +182,7 @@ def test_with_no_working_gcc_an_arm_executable_is_sent_and_does_the_same(robots)
     robot = robots("md5sum", "qemu-arm")
     robot.give("gcc", "exit 1")
     with open_port(robot.port, 115200) as port:
-        shell = Shell(Terminal(port))
+        shell = Shell(Terminal(link.Link(port)))
         assert install.install(shell, LIVELY) == "on this computer"
         install.start(shell, f"qemu-arm -cpu cortex-a8 ./controller 200 100 nothing {robot.bus}")
     robot.unplug()
@@ -243,14 +254,14 @@ def test_a_robot_with_no_compiler_needs_the_extra(robots, refused, monkeypatch):
 
 def test_an_upload_that_cannot_be_verified_is_refused(robots):
     with open_port(robots().port, 115200) as port, pytest.raises(KheperaError, match="none of"):
-        Shell(Terminal(port)).upload("file", b"data", iter)
+        Shell(Terminal(link.Link(port))).upload("file", b"data", iter)
 
 
 def test_no_shell_command_reaches_a_robot_that_speaks_the_protocol():
     with open_port("mock://?model=khepera4&clock=virtual", 115200) as port:
         sent = []
         with pytest.raises(KheperaError, match="stop kh4server"):
-            Shell(Terminal(port, sent.append))
+            Shell(Terminal(link.Link(port, sent.append)))
     assert {line.split("> ")[1] for line in sent if "> " in line} == {r"\x03\r", r"\r"}
 
 

@@ -4,6 +4,7 @@ import math
 
 from khepera.compute.block import block_at
 from khepera.compute.lanes import splat
+from khepera.models import MAX_RING_SENSORS
 from sim.engine.motion import gap
 from sim.engine.noise import random_bits
 from sim.engine.state import SIM
@@ -25,6 +26,19 @@ def face(e: Episode, heading_deg: float) -> None:
 
 def distance(x0: float, y0: float, x1: float, y1: float) -> float:
     return math.sqrt((x1 - x0) * (x1 - x0) + (y1 - y0) * (y1 - y0))
+
+
+def forward_speed(e: Episode) -> float:
+    """The mean of the two wheel commands, from -1 to 1."""
+    return (e.left + e.right) / (e.top_speed + e.top_speed)
+
+
+def nearness(e: Episode) -> float:
+    """The highest proximity reading, from 0 to 1."""
+    highest = e.proximity[0]
+    for i in range(1, MAX_RING_SENSORS):  # rows that are not simulated stay 0
+        highest = max(highest, e.proximity[i])
+    return highest / e.full_scale
 
 
 def clearance(e: Episode, x: float, y: float, ignored_disc: int = -1) -> float:

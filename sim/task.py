@@ -30,6 +30,11 @@ def nothing(e: Episode) -> None:
     pass
 
 
+def central_floor_sensor(model: RobotModel) -> int:
+    places = model.floor_sensors_mm
+    return min(range(len(places)), key=lambda i: abs(places[i][1]))
+
+
 @dataclass(frozen=True)
 class Sensors:
     """The controller's inputs. A direction, in degrees to the left, picks the nearest sensor."""
@@ -104,8 +109,7 @@ class Task:
         scaling = (light.dark, 1 / span)
         if sensors.light_on_off:
             scaling = (round(light.dark + _LIGHT_SWITCH * span), span / abs(span))
-        places = self.model.floor_sensors_mm
-        central = min(range(len(places)), key=lambda i: abs(places[i][1]))
+        central = central_floor_sensor(self.model)
         blackness = (floor.white + floor.black) // 2, 1.0 if floor.black > floor.white else -1.0
         gain = 1 / self.model.full_scale
         return (

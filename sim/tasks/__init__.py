@@ -2,8 +2,8 @@
 
 import os
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from khepera.controller import Controller
 from khepera.errors import KheperaError, lookup
@@ -12,7 +12,13 @@ from khepera.profile import Profile
 from sim.task import Task
 
 BUILTIN = {
-    name: f"sim.tasks.{name.replace('-', '_')}" for name in ("box-pushing", "landmark", "avoid")
+    "box-pushing": "sim.tasks.box_pushing:task",
+    "landmark": "sim.tasks.landmark:task",
+    "avoid": "sim.tasks.avoid:task",
+    "light-seeking": "sim.tasks.light_seeking:task",
+    "discriminate": "sim.tasks.discriminate:task",
+    "homing": "sim.tasks.homing:task",
+    "maze": "sim.tasks.maze:task",
 }
 
 
@@ -35,7 +41,7 @@ def load_task(
                 "--conditions varied."
             )
         model = KHEPERA1
-    task = import_module(lookup("built-in task", str(name), BUILTIN)).task(model or KHEPERA2)
+    task = resolve_name(lookup("built-in task", str(name), BUILTIN))(model or KHEPERA2)
     return replace(task, profile=profile).under(conditions)
 
 

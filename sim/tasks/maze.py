@@ -1,0 +1,48 @@
+"""Reach the far end of a maze in which the way there first leads away from it.
+
+The walls, start and goal are those of Kheperax's standard maze, with its unit square as 1 m.
+"""
+
+from khepera.models import RobotModel
+from sim.episode import distance
+from sim.task import Episode, Task
+from sim.tasks import scale_for
+from sim.world import Patch, Wall, World
+
+WALLS_MM = (
+    (250, 250, 250, 750),
+    (140, 450, 0, 650),
+    (250, 750, 0, 800),
+    (250, 750, 660, 875),
+    (355, 0, 525, 185),
+    (250, 500, 750, 215),
+    (1000, 250, 435, 550),
+)
+
+
+def step(e: Episode) -> None:
+    """Minus the distance to the goal's edge, so that 0 is the best."""
+    to_goal = distance(e.x, e.y, e.patch_x[0], e.patch_y[0]) - e.patch_radius[0]
+    e.fitness = min(-to_goal, 0)
+    e.done = to_goal <= 0
+
+
+def task(model: RobotModel) -> Task:
+    scale = scale_for(model)
+    return Task(
+        name="maze",
+        summary="Reach the goal of a deceptive maze (Kheperax's standard one)",
+        world=World(
+            1000 * scale,
+            1000 * scale,
+            walls=tuple(Wall(*(mm * scale for mm in wall)) for wall in WALLS_MM),
+            patches=(Patch(150 * scale, 900 * scale, radius_mm=50 * scale),),
+        ),
+        starts=[{"x": 150 * scale, "y": 150 * scale, "heading_deg": 90}],
+        steps=1000,
+        top_speed_mm_s=80 * scale,
+        step=step,
+        reports=("x", "y"),
+        model=model,
+        network="layered:4",
+    )

@@ -20,11 +20,13 @@ class ClassicRobot(SerialRobot):
     """A Khepera I or II. Defaults are those of K-Team's toolbox."""
 
     _motion_profile = 20, 64
+    _reboots_at_move: int | None = None
 
     def move_to(self, left: int, right: int) -> None:
         """Set off towards these counter values. `wait_for_arrival` waits."""
         self.set_motion_profile(*self._motion_profile)  # the robot's own may be past the gate
         self._move("move_to", left, right)
+        self._reboots_at_move = self.link.reboots
 
     def move_by(self, left: int, right: int) -> None:
         """Set off to turn each wheel by so many counts."""
@@ -41,6 +43,10 @@ class ClassicRobot(SerialRobot):
                     "Check that nothing blocks it."
                 )
             self.clock.sleep_until(self.clock.now() + 0.02)
+        if self._reboots_at_move not in (None, self.link.reboots):
+            raise KheperaError(
+                "The robot rebooted on its way, and forgot its target. Check its power supply."
+            )
 
     def motion_status(self) -> tuple[WheelStatus, WheelStatus]:
         status = self._ask("motion_status")

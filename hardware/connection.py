@@ -53,10 +53,10 @@ def connect(
         link = Link(opened, trace)
         dialect, firmware = identify(link, baud)
         device = getattr(opened, "device", None)
-        stated = stated or (device.body.model if device else dialect.model)
+        stated = stated or (device.body.model if device else None)
         kind = ClassicRobot if dialect is KHEPERA_I_II else SerialRobot
         kind(link, dialect, firmware).stop()
-        if stated.layout != dialect.model.layout:
+        if stated and stated.layout != dialect.model.layout:
             raise KheperaError(
                 f"The robot on {port} is a {dialect.model.layout}, not a {stated.name}. "
                 "Check the port, and the model or profile that you gave."
@@ -69,7 +69,13 @@ def connect(
 @contextmanager
 def _guarded(robot: SerialRobot, needs_guardian: bool) -> Iterator[None]:
     robot.may_be_moving = False
-    with stopping_on_signals(robot.halt):
+
+    def pause() -> None:
+        if robot.may_be_moving:
+            robot.expect_within(0)  # the guardian repeats the order, which a busy III or IV drops
+            robot.halt()
+
+    with stopping_on_signals(pause):
         try:
             if needs_guardian:
                 robot.guardian = Guardian(robot.link.port, robot.dialect.stop_line)

@@ -13,6 +13,7 @@ from khepera.errors import KheperaError
 
 MAX_FAILURES = 8  # for one command
 MAX_SILENCES = 5  # failures in a row that bring no line at all
+BOOT_S = 5.0  # from its banner until a rebooted robot must answer again
 _GRACE_S = 0.02  # after a bad line, the right one may be just behind
 _MAX_STALE_BYTES = 1 << 16
 
@@ -44,7 +45,8 @@ class Link:
         self._trace = trace
         self._opened_s = self.clock.now()
         self._unanswered: deque[Command] = deque(maxlen=2 * MAX_FAILURES)
-        self._booting = True
+        self._booting = True  # until its first good reply
+        self._awake_by_s = -math.inf
         self._line_count = 0
         self._lines = Lines(rb"\r\n|\n\r")  # the Khepera III manual gives both orders
         self.patience_s = UNIDENTIFIED.patience_s
@@ -65,6 +67,7 @@ class Link:
         """Send a command and return its reply's values, checked for form, count and range."""
         line = command.encode(arguments)
         failures = silent = 0
+        last_chance_s = self.clock.now() + BOOT_S
         while failures < MAX_FAILURES and silent < silences:
             self._drain()
             lines_before = self._line_count
@@ -76,9 +79,11 @@ class Link:
                 return values
             elif not command.repeatable:
                 break
+            self.retries += 1
+            if self._booting and self.clock.now() < min(self._awake_by_s, last_chance_s):
+                continue  # a reset has stopped the wheels, so it is safe to wait
             failures += 1
             silent = silent + 1 if self._line_count == lines_before else 0
-            self.retries += 1
         raise LinkError(self._complaint(line, silent))
 
     def tell(self, command: Command, arguments: Sequence[object] = ()) -> None:
@@ -130,7 +135,7 @@ class Link:
                 return command, values
         if BANNER.search(reply) and not self._booting:
             self.reboots += 1
-            self._booting = True
+            self._booting, self._awake_by_s = True, self.clock.now() + BOOT_S
         return None, None
 
     def _drain(self) -> None:

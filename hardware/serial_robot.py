@@ -1,10 +1,10 @@
 """A Khepera on a serial link: what all four models can do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from hardware.link import Link, LinkError
-from hardware.mock.device import MockDevice
 from hardware.protocol.codec import wire_time_s
 from hardware.protocol.dialects import Dialect, wrapped
 from hardware.safety.gate import Gate
@@ -14,6 +14,10 @@ from khepera.models import RobotModel
 from khepera.profile import Profile, nominal_profile
 from khepera.robot import STOP, Readings, Sense, WheelSpeeds
 
+if TYPE_CHECKING:
+    from hardware.mock.device import MockDevice
+
+_COUNTER_READS = 4
 _TYPICAL_COUNTERS_BYTES = len("h,-1234567,-1234567\r\n")
 
 
@@ -34,6 +38,7 @@ class SerialRobot:
         max_speed: int | None = None,
     ) -> None:
         self.link, self.clock, self.dialect, self.firmware = link, link.clock, dialect, firmware
+        self.model_stated, self.profile_stated = model is not None, profile is not None
         self.model = model or dialect.model
         self.profile = profile or nominal_profile(self.model)
         self.gate = Gate(self.model, max_speed)
@@ -99,11 +104,9 @@ class SerialRobot:
 
     def counters(self) -> tuple[int, int]:
         """The wheel counters, carried on across a 32-bit wrap and across a reboot."""
-        raw = self._ask("counters")
-        now_s, model = self.clock.now(), self.model
-        reach = (now_s - self._counted_s + 0.1) * model.max_speed * model.speed_unit_mm_s
-        if self._raw is None or max(map(abs, self._steps(raw))) * model.count_mm > reach:
-            raw = self._ask("counters")  # no wheel turns so fast, so a digit was lost or changed
+        raw, now_s = self._ask("counters"), self.clock.now()
+        if self._raw is None or not self._within_reach(self._steps(raw), self._counted_s):
+            raw, now_s = self._confirmed(raw), self.clock.now()
         left, right = self._steps(raw)
         self._total = self._total[0] + left, self._total[1] + right
         self._raw, self._counted_s, self._reboots = raw, now_s, self.link.reboots
@@ -128,8 +131,12 @@ class SerialRobot:
     def set_led(self, led: int, on: bool) -> None:
         self._ask("set_led", led, int(on))
 
-    def step_time_s(self, senses: Collection[Sense], top_speed: int, baud: int) -> float:
-        """The most that the wire takes to read these senses and, if `top_speed`, to drive."""
+    def step_time_s(self, senses: Collection[Sense], top_speed: int) -> float:
+        """How long the link takes to read these senses and, if `top_speed`, to drive."""
+        waits_s = (len(self._questions(senses)) + bool(top_speed)) * self.link.latency_s
+        return self._wire_time_s(senses, top_speed, self.link.port.baudrate) + waits_s
+
+    def _wire_time_s(self, senses: Collection[Sense], top_speed: int, baud: int) -> float:
         size = 0
         for name in self._questions(senses):
             command = self.dialect[name]
@@ -143,10 +150,10 @@ class SerialRobot:
     def require_period(self, senses: Collection[Sense], top_speed: int, period_s: float) -> None:
         """Refuse a period that the baud rate cannot carry."""
         baud = self.link.port.baudrate
-        if (needed_s := self.step_time_s(senses, top_speed, baud)) <= period_s:
+        if (needed_s := self._wire_time_s(senses, top_speed, baud)) <= period_s:
             return
         bauds = sorted(self.dialect.bauds)
-        enough = [b for b in bauds if self.step_time_s(senses, top_speed, b) <= period_s]
+        enough = [b for b in bauds if self._wire_time_s(senses, top_speed, b) <= period_s]
         fix = (
             f"Restart the robot in a mode with {enough[0]} baud or more"
             if enough
@@ -169,10 +176,27 @@ class SerialRobot:
             return self._ask("analog", self.profile.floor.channel)
         return infrared[self.model.ring_size :][: len(self.model.floor_sensors_mm)]
 
+    def _within_reach(self, steps: Iterable[int], since_s: float) -> bool:
+        """No wheel turns faster, so a longer step means that a digit was lost or changed."""
+        model, seconds = self.model, self.clock.now() - since_s + 0.1
+        reach_mm = seconds * model.max_speed * model.speed_unit_mm_s
+        return max(map(abs, steps)) / self.dialect.count_scale * model.count_mm <= reach_mm
+
+    def _confirmed(self, raw: tuple[int, ...]) -> tuple[int, ...]:
+        """Read the counters until two readings in a row agree."""
+        for _ in range(_COUNTER_READS):
+            before, before_s = raw, self.clock.now()
+            raw = self._ask("counters")
+            if self._within_reach(_difference(raw, before), before_s):
+                return raw
+        raise LinkError(
+            f"The wheel counters on {self.link.port.port} jump further than a wheel can turn. "
+            "Check the cable with `khepera doctor`."
+        )
+
     def _steps(self, raw: tuple[int, ...]) -> tuple[int, int]:
         restarted = self._reboots != self.link.reboots
-        before = (0, 0) if self._raw is None or restarted else self._raw
-        return wrapped(raw[0] - before[0]), wrapped(raw[1] - before[1])
+        return _difference(raw, (0, 0) if self._raw is None or restarted else self._raw)
 
     def _forget_counters(self) -> None:
         self._raw = None
@@ -185,3 +209,7 @@ class SerialRobot:
     def _move(self, name: str, *arguments: object) -> None:
         self.may_be_moving = True  # even if the reply never comes
         self._ask(name, *arguments)
+
+
+def _difference(after: tuple[int, ...], before: tuple[int, ...]) -> tuple[int, int]:
+    return wrapped(after[0] - before[0]), wrapped(after[1] - before[1])

@@ -1,15 +1,18 @@
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hardware.commands.run import _fitted, _own_world
-from hardware.commands.shared import Amount, Cable, Count, what_the_mock_did
+from hardware.commands.shared import Amount, Cable, Count
 from hardware.link import Link
+from hardware.mock.staging import what_the_mock_did
 from hardware.onboard.m68k.emulator import emulator_installed, require_emulator
 from hardware.onboard.m68k.messages import Message
-from hardware.onboard.schedule import Schedule
+from hardware.onboard.m68k.proof import where_to_start
+from hardware.onboard.schedule import MAX_SECONDS, Schedule
 from hardware.onboard.terminal import Terminal
 from hardware.ports import is_mock, open_port
+from hardware.serial_robot import SerialRobot
 from khepera.adapt import adapted, require_layout
 from khepera.controller import Controller
 from khepera.errors import KheperaError
@@ -71,11 +74,13 @@ def flash(
     _check_target(fitted, bool(model or profile), port, store, i2c)
     if port is None:
         result, lines = _write(fitted, schedule, output or Path())
-    elif fitted.model == KHEPERA4:
-        result, lines = _flash_linux(fitted, schedule, port, baud, i2c, trace)
     else:
         cable = Cable(port=port, baud=baud, model=model, profile=profile, trace=trace)
-        result, lines = _flash_classic(controller, schedule, cable, store, one_episode=not seconds)
+        result, lines = (
+            _flash_linux(fitted, schedule, cable, i2c)
+            if fitted.model == KHEPERA4
+            else _flash_classic(controller, schedule, cable, store, one_episode=not seconds)
+        )
     report(result, "\n".join(lines), json)
 
 
@@ -137,27 +142,24 @@ def _write(controller: Controller, schedule: Schedule, output: Path) -> Report:
         f"Wrote {output}. In a terminal program, type `run sloader`, then send the file as text.",
         f"The robot then {schedule}.",
     ]
-    if image.proofs:
-        lines.append("Start it on white floor with the lamp off: it checks its sensors by those.")
+    if place := where_to_start(image.controller, image.proofs):
+        lines.append(f"Start it {place}: it checks its sensors before it moves.")
     return result | {"output": str(output)}, lines
 
 
 def _flash_classic(
-    controller: Controller, schedule: Schedule, cable: Cable, store: bool, one_episode: bool
+    loaded: Controller, schedule: Schedule, cable: Cable, store: bool, one_episode: bool
 ) -> Report:
-    mock = {}
     if is_mock(cable.port):
         require_emulator()
-        mock = _own_world(controller, cable)
-    with cable.connect(**mock) as robot:
-        controller = _fitted(controller, robot, cable)
+    with cable.connect_for(loaded) as (robot, controller):
         from hardware.onboard.m68k.flash import flash
 
-        device = getattr(robot.link.port, "device", None)
-        if device and one_episode:
-            schedule = Schedule(
-                schedule.delay_s, device.body.task.steps * device.body.task.period_s
-            )
+        if not robot.mock:
+            say(f"Flashing a {robot.model.name}. It then {schedule}.")
+        elif one_episode and schedule.seconds:
+            task = robot.mock.body.task
+            schedule = replace(schedule, seconds=min(task.steps * task.period_s, MAX_SECONDS))
         image, upload_s, timed_by_clock = flash(
             robot, controller, schedule, store=store, progress=_progress_bar
         )
@@ -165,53 +167,51 @@ def _flash_classic(
         result |= {"upload_s": round(upload_s, 3), "stored": store, "clock_proven": timed_by_clock}
         memory = "flash memory" if store else "RAM"
         lines.append(f"Sent to {memory} in {upload_s:.1f} s at {robot.link.port.baudrate} baud.")
+        if store:
+            place = where_to_start(image.controller, image.proofs)
+            lines.append(f"After a reset, `run user-flash` starts it again {place}".strip() + ".")
         if not timed_by_clock:
             lines.append("The BIOS's clock failed its check, so the period rests on an estimate.")
-        if not device:
-            lines.append(f"The robot {schedule}. Reset it to use the cable again.")
-            return result, lines
-        lines += _watch(Terminal(robot.link), device, schedule, one_episode)
-        outcome, summary = what_the_mock_did(device, robot.clock.now())
+        if not robot.mock:
+            return result, [*lines, f"The robot {schedule}. Reset it to use the cable again."]
+        lines += ["The emulated robot drives by itself:", *_watch(robot, schedule, one_episode)]
+        outcome, summary = what_the_mock_did(robot.mock, robot.clock.now())
     return result | outcome, [*lines, summary]
 
 
-def _watch(terminal: Terminal, device: Any, schedule: Schedule, one_episode: bool) -> list[str]:
-    """Lets the emulated robot drive, with nothing sent to it, and lists where it went."""
-    clock, body, rows = terminal.clock, device.body, []
+def _watch(robot: SerialRobot, schedule: Schedule, one_episode: bool) -> list[str]:
+    """Lets the mock drive, with nothing sent to it, and gives a table of how that went."""
+    assert robot.mock
+    terminal, clock, body, rows = Terminal(robot.link), robot.clock, robot.mock.body, []
     start_s = clock.now() + schedule.delay_s
-    while (
-        not (one_episode and body.finished) and clock.now() < start_s + (schedule.seconds or 0) + 1
-    ):
-        clock.sleep_until(max(start_s, clock.now() + body.task.period_s))
-        if terminal.expect(Message.FINISHED.encode(), 0):
-            break
-        (x, y, heading), (left, right) = body.pose, body.wheel_speeds
-        rows.append(
-            f"{clock.now() - start_s:8.1f}{x:8.0f}{y:8.0f}{heading:9.0f}{left:7.0f}{right:7.0f}"
-        )
+    limit_s = schedule.seconds or body.task.steps * body.task.period_s
+    clock.sleep_until(start_s)
+    over = False
+    while not over:
+        over = bool(terminal.expect(Message.FINISHED.encode(), 0))
+        over |= (one_episode and body.finished) or clock.now() > start_s + limit_s + 1
+        figures = {name: v for name, v in body.outcome.items() if not isinstance(v, list)}
+        rows.append({"time_s": clock.now() - start_s, **body.pose._asdict(), **figures})
+        clock.sleep_until(clock.now() + body.task.period_s)
+    shown = [rows[round(i * (len(rows) - 1) / 5)] for i in range(6)]
     return [
-        "The emulated robot drives by itself:",
-        "  time s    x mm    y mm  heading   left  right",
-        *rows[:: len(rows) // 6 + 1],
+        "".join(f"{name:>13}" for name in rows[0]),
+        *("".join(f"{value:13.1f}" for value in row.values()) for row in shown),
     ]
 
 
 def _flash_linux(
-    controller: Controller,
-    schedule: Schedule,
-    port: str,
-    baud: int | None,
-    i2c: str | None,
-    trace: bool,
+    controller: Controller, schedule: Schedule, cable: Cable, i2c: str | None
 ) -> Report:
     from hardware.onboard.khepera4 import install
-    from hardware.onboard.khepera4.shell import Shell
 
-    command = install.start_command(controller, schedule, [i2c] if i2c else install.I2C_BUSES)
-    with open_port(port, baud or install.BAUD) as opened:
-        shell = Shell(Terminal(Link(opened, say if trace else None)))
-        built = install.install(shell, controller, _progress_bar)
-        install.start(shell, command)
+    buses = install.I2C_BUSES if i2c is None else [i2c]
+    with open_port(cable.port, cable.baud or install.BAUD) as port:
+        say(f"Flashing a {controller.model.name}. It then {schedule}.")
+        link = Link(port, say if cable.trace else None)
+        built, command = install.flash(
+            link, controller, schedule, buses=buses, progress=_progress_bar
+        )
     return {"model": controller.model.name, "built": built, "command": command}, [
         f"Built the program {built}, and started it. The robot {schedule}.",
         f"In its folder {install.FOLDER}, `./controller` stops it and `{command}` starts it again.",

@@ -1,8 +1,9 @@
 import os
 from contextlib import closing, suppress
 
-from hardware.commands.shared import Count, what_the_mock_did
+from hardware.commands.shared import Count
 from hardware.mock.options import mock_options, url_options
+from hardware.mock.staging import what_the_mock_did
 from hardware.safety.signals import Interrupted, stopping_on_signals
 from khepera.errors import KheperaError
 from khepera.terminal import Json, Seed, report, say

@@ -4,7 +4,7 @@ from hardware.commands.shared import Cable, Count, Outing, check_log_path
 from hardware.logs.reader import read_log
 from hardware.logs.replay import replay_log
 from hardware.loop import ControlLoop
-from hardware.mock.options import url_options
+from hardware.mock.staging import task_option
 from hardware.ports import is_mock
 from khepera.errors import KheperaError
 from khepera.models import robot_model
@@ -35,13 +35,8 @@ def replay(
         )
     check_log_path(log)
     header, model = source.header, robot_model(source.header.model)
-    mock: dict = {"model": model.name, "clock": "virtual"}
-    if is_mock(cable.port) and "task" not in url_options(cable.port):
-        from sim.tasks import BUILTIN
-
-        if header.task in BUILTIN:  # a log never chooses a task file to load
-            mock["task"] = header.task
-    with cable.connect(**mock) as robot:
+    world = task_option(header.task) if is_mock(cable.port) else {}
+    with cable.connect(model=model.name, clock="virtual", **world) as robot:
         if robot.model.layout != model.layout:
             raise KheperaError(
                 f"{file} is from a {model.layout}, whose speeds mean something else on this "
@@ -53,7 +48,7 @@ def replay(
             robot.require_period(senses, robot.gate.limit, header.period_s)
         loop = ControlLoop(robot, senses, header.period_s)
         outing = Outing(loop, "replay", log)
-        say(f"Replaying {len(source):,} steps on {cable.port}. Ctrl-C stops it.")
         with outing.observer() as observe:
+            say(f"Replaying {len(source):,} steps on {cable.port}. Ctrl-C stops it.")
             replay_log(loop, source, observe)
     outing.report(json)

@@ -10,14 +10,20 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from hardware.autopilot import fitted
+from hardware.classic_robot import ClassicRobot
 from hardware.connection import connect
 from hardware.loop import ControlLoop, Sample
-from hardware.mock.device import MockDevice
+from hardware.mock.options import url_options
+from hardware.mock.staging import own_world, what_the_mock_did
+from hardware.ports import is_mock
 from hardware.safety.signals import Interrupted
 from hardware.serial_robot import SerialRobot
+from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.files import require_new
 from khepera.profile import load_profile
+from khepera.robot import Sense
 from khepera.terminal import Positive, report, say
 
 
@@ -63,6 +69,35 @@ class Cable:
             mock=mock,
         )
 
+    @contextmanager
+    def connect_for(self, controller: Controller) -> Iterator[tuple[SerialRobot, Controller]]:
+        """The robot, and the controller fitted to it. A mock is put in the controller's world."""
+        with self.connect(**self._mock_for(controller)) as robot:
+            controller = fitted(controller, robot)
+            on_add_on = Sense.FLOOR in controller.senses and not robot.mock
+            if on_add_on and isinstance(robot, ClassicRobot):
+                floor = robot.profile.floor  # an open input cannot be told from a sensor
+                say(
+                    f"The floor sensor on analog channel {floor.channel} reads "
+                    f"{robot.analog(floor.channel)}; white should be near {floor.white} and black "
+                    f"near {floor.black}. If not, use `khepera calibrate`."
+                )
+            yield robot, controller
+
+    def _mock_for(self, controller: Controller) -> dict[str, Any]:
+        if not is_mock(self.port):
+            return {}
+        stated = {"model": self.model, "profile": self.profile}
+        chosen = {name: value for name, value in stated.items() if value} | url_options(self.port)
+        options, task = own_world(controller, chosen), controller.origin.task
+        if "task" not in {*options, *chosen}:
+            cause = f"task {task!r} is not built in" if task else "file names no task"
+            say(
+                f"The controller's {cause}, so the mock robot is in a plain arena. "
+                "To choose its task, use --port 'mock://?task=FILE'."
+            )
+        return options
+
 
 def _show_trace(text: str) -> None:
     with suppress(OSError):  # a closed terminal must not keep a stop from being confirmed
@@ -78,22 +113,6 @@ def check_log_path(log: Path | None) -> None:
             "with `khepera export`."
         )
     require_new(log)
-
-
-def what_the_mock_did(device: MockDevice, now_s: float) -> tuple[dict[str, Any], str]:
-    """The task's own verdict, as figures and as a sentence."""
-    body = device.body
-    device.catch_up(now_s + body.task.period_s)  # the task's last step began after ours
-    figures = (
-        f"{name} {value:.4g}" if isinstance(value, float) else f"{name} {value}"
-        for name, value in body.outcome.items()
-        if not isinstance(value, list)
-    )
-    result = {"task": body.task.name, "outcome": body.outcome, "bumps": body.bumps}
-    return (
-        result | {"pose": body.pose._asdict()},
-        f"The mock robot, at {body.task.name}: {', '.join(figures)}.",
-    )
 
 
 class Outing:

@@ -32,9 +32,7 @@ def teleop(
     check_log_path(log)
     require_terminal()
     with cable.connect(max_speed) as robot:
-        link = robot.link
-        step_s = robot.step_time_s(set(Sense), robot.gate.limit, link.port.baudrate)
-        step_s += (len(Sense) + 1) * link.latency_s
+        step_s = robot.step_time_s(set(Sense), robot.gate.limit)
         loop = ControlLoop(robot, set(Sense), max(_PERIOD_S, round(step_s + 0.005, 2)))
         outing = Outing(loop, "teleop", log)
         speed = speed or round(_SPEED_MM_S / robot.model.speed_unit_mm_s)

@@ -1,7 +1,9 @@
 """Reads logs into NumPy arrays, including logs that a crash has cut short."""
 
+import io
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import attrgetter
@@ -11,8 +13,9 @@ from typing import Any
 import msgspec
 import numpy as np
 from mcap.exceptions import EndOfFile, InvalidMagic, McapError
-from mcap.records import Channel, Chunk, Footer, Message, Metadata
-from mcap.stream_reader import StreamReader
+from mcap.records import Channel, Chunk, DataEnd, Message, Metadata
+from mcap.stream_reader import CRCValidationError, StreamReader
+from mcap.writer import MCAP0_MAGIC
 from numpy.typing import NDArray
 
 from hardware.logs.format import GROUPS, HEADER_NAME, TIMES, TOPIC, VERSION, Header, Row, widths
@@ -20,7 +23,8 @@ from khepera.errors import KheperaError
 from khepera.models import robot_model
 
 _BATCH = 1024
-_MAX_RECORD_BYTES = 1 << 20  # ours are under 4 KiB
+MAX_RECORD_BYTES = 1 << 20  # ours are under 4 KiB
+MAX_WHOLE_BYTES = 400 << 20  # two million samples of every sense; in parts there is no limit
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,29 @@ class Log:
 def read_log(path: Path | str) -> Log:
     """The whole log. `LogReader` goes through one in constant memory."""
     reader = LogReader(path)
-    parts = list(reader)
-    columns = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in Row.__struct_fields__
-    }
-    return Log(reader.header, **columns)
+    if reader.path.stat().st_size > MAX_WHOLE_BYTES:
+        raise KheperaError(
+            f"{path} is over {MAX_WHOLE_BYTES >> 20} MiB, too long to load whole. `khepera export` "
+            "and `khepera inspect` take a log of any length."
+        )
+    pieces: dict[str, list[NDArray]] = {name: [] for name in Row.__struct_fields__}
+    for part in reader:
+        for name, column in pieces.items():
+            column.append(getattr(part, name))
+    return Log(reader.header, **{name: np.concatenate(pieces.pop(name)) for name in list(pieces)})
+
+
+class _LeashedFile(io.FileIO):
+    """Refuses to be read far with no sample found: MCAP lets a reader skip anything for ever."""
+
+    idle_bytes = 0
+
+    def readinto(self, buffer: Any, /) -> int:
+        if self.idle_bytes > MAX_RECORD_BYTES:
+            raise ValueError(f"no sample in {MAX_RECORD_BYTES >> 20} MiB of it")
+        count = super().readinto(memoryview(buffer)[:MAX_RECORD_BYTES]) or 0
+        self.idle_bytes += count
+        return count
 
 
 class LogReader:
@@ -73,16 +94,10 @@ class LogReader:
 
     def _read_records(self) -> Iterator[Any]:
         try:
-            with self.path.open("rb") as file:
-                for record in StreamReader(
-                    file, emit_chunks=True, record_size_limit=_MAX_RECORD_BYTES
-                ).records:
-                    yield record
-                    if type(record) is Footer:
-                        self.complete = True
-                        return
-        except (EndOfFile, struct.error):
-            return
+            with _LeashedFile(self.path) as self._file:
+                yield from self._records_up_to_any_cut()
+        except CRCValidationError:
+            raise self._damaged("its checksum does not match") from None
         except InvalidMagic:
             raise self._foreign() from None
         except (McapError, ValueError, OverflowError, MemoryError) as error:
@@ -91,6 +106,22 @@ class LogReader:
             raise KheperaError(
                 f"Cannot read the log {self.path}: {error.strerror}. Check the path."
             ) from None
+
+    def _records_up_to_any_cut(self) -> Iterator[Any]:
+        buffered = io.BufferedReader(self._file, 1 << 16)
+        reader = StreamReader(
+            buffered, emit_chunks=True, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES
+        )
+        with suppress(EndOfFile, struct.error):
+            for record in reader.records:
+                yield record
+                if type(record) is DataEnd:
+                    self.complete = True
+                    return
+        size = self._file.seek(0, io.SEEK_END)
+        self._file.seek(max(size - len(MCAP0_MAGIC), 1))
+        if self._file.read(len(MCAP0_MAGIC)) == MCAP0_MAGIC:  # it was closed, so this is no cut
+            raise ValueError("its records stop short of its end")
 
     def _read_header(self) -> Header:
         for record in islice(self._records, 100):
@@ -113,6 +144,7 @@ class LogReader:
             if type(record) is Message and record.channel_id == channel:
                 try:
                     yield decode(record.data)
+                    self._file.idle_bytes = 0
                 except (ValueError, RecursionError) as error:
                     if next(self._records, None):  # only the very last may be cut
                         raise self._damaged(f"sample {record.sequence}: {error}") from None

@@ -15,13 +15,13 @@ def export_csv(path: Path, output: Path) -> None:
     """One row for each step, with a column for each value that was logged."""
     require_new(output)
     reader = LogReader(path)
-    with output.open("xb") as file:  # as it is read, because a log may outgrow memory
-        try:
-            file.writelines(_lines(reader))
-            file.flush()
-        except BaseException:
-            output.unlink()  # half a table would pass for the whole
-            raise
+    file = output.open("xb")
+    try:
+        with file:
+            file.writelines(_lines(reader))  # as it is read, because a log may outgrow memory
+    except BaseException:
+        output.unlink()  # half a table would pass for the whole
+        raise
 
 
 def _lines(reader: LogReader) -> Iterator[bytes]:

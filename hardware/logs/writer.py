@@ -44,14 +44,16 @@ class LogWriter:
     def __init__(self, path: Path | str, header: Header) -> None:
         self.path = Path(path)
         self.count = 0
-        self._failed = False
         self._encode = msgspec.json.Encoder().encode
         self._epoch_ns = time.time_ns()
         require_new(self.path)
         with self._writing():
             self._file = self.path.open("xb")
             self._mcap = Writer(
-                self._file, use_chunking=False, index_types=IndexType.METADATA, enable_crcs=False
+                self._file,
+                use_chunking=False,
+                index_types=IndexType.METADATA,
+                enable_data_crcs=True,
             )
             self._mcap.start(library="khepera")
             self._mcap.add_metadata(HEADER_NAME, {"header": self._encode(header).decode()})
@@ -73,7 +75,7 @@ class LogWriter:
 
     def close(self) -> None:
         try:
-            if not self._failed:
+            if not self._torn:
                 with self._writing():
                     self._mcap.finish()
                     self._file.flush()
@@ -90,12 +92,13 @@ class LogWriter:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        self._torn = True  # stays so if a full disk or a signal cuts a record in two
         try:
             yield
         except OSError as error:
-            self._failed = True
             kept = f" Its first {self.count:,} samples are kept." if self.count else ""
             raise KheperaError(
                 f"Cannot write the log {self.path}: {error.strerror}.{kept} "
                 "Choose a writable folder with free space."
             ) from None
+        self._torn = False

@@ -1,0 +1,74 @@
+"""Drives a robot from the host with a controller."""
+
+from collections.abc import Callable
+
+from hardware.classic_robot import ClassicRobot
+from hardware.link import LinkError
+from hardware.loop import ControlLoop, Sample
+from hardware.serial_robot import SerialRobot
+from khepera.adapt import adapted, require_layout
+from khepera.controller import Controller
+from khepera.errors import KheperaError
+from khepera.robot import Sense
+
+
+def fitted(controller: Controller, robot: SerialRobot) -> Controller:
+    """Adapt a controller to what has been stated of the robot, and never to a guess.
+
+    Where nothing has, the robot is taken to be the one that the controller was evolved for.
+    """
+    require_layout(controller, robot.model)
+    if robot.profile_stated or (robot.model_stated and robot.model != controller.model):
+        controller = adapted(controller, robot.profile)
+    robot.model, robot.profile = controller.model, controller.profile
+    if Sense.FLOOR in controller.senses and isinstance(robot, ClassicRobot):
+        _require_floor_sensor(robot)
+    return controller
+
+
+def _require_floor_sensor(robot: ClassicRobot) -> None:
+    channel = robot.profile.floor.channel
+    try:
+        robot.analog(channel)
+    except LinkError as error:
+        raise KheperaError(
+            f"The controller needs a floor sensor, and this robot gives no reading on analog "
+            f"channel {channel}. {error}"
+        ) from None
+
+
+class Autopilot(ControlLoop):
+    """A controller that suits the robot and its link, ready to `drive`. Others are refused.
+
+    The gate opens to the controller's own top speed, or to `max_speed`. With `counters`, each
+    step also reads the wheel counters, as a log needs.
+    """
+
+    def __init__(
+        self,
+        robot: SerialRobot,
+        controller: Controller,
+        *,
+        max_speed: int | None = None,
+        counters: bool = False,
+    ) -> None:
+        self.controller = controller = fitted(controller, robot)
+        senses = controller.senses | ({Sense.COUNTERS} if counters else set())
+        super().__init__(robot, senses, controller.period_s)
+        robot.limit_speed(controller.top_speed if max_speed is None else max_speed)
+        robot.require_period(senses, controller.top_speed, controller.period_s)
+
+        from khepera.network import Runner  # numba is slow to load, so refusals come first
+
+        self.runner = Runner(controller)
+
+    def drive(
+        self,
+        *,
+        steps: int | None = None,
+        seconds: float | None = None,
+        until: Callable[[], bool] | None = None,
+        observe: Callable[[Sample], None] | None = None,
+    ) -> None:
+        """The network keeps its state from one call to the next, until `runner.reset()`."""
+        self.run(self.runner.step, steps=steps, seconds=seconds, until=until, observe=observe)

@@ -55,7 +55,7 @@ class MockLoader:
                 self._load(line)
 
     def advance(self, seconds: float) -> None:
-        if not (emulator := self.emulator):
+        if not (emulator := self.emulator) or emulator.fault:
             return
         self._asleep_s -= seconds
         while self._asleep_s < _INSTANT_S and (sleep_s := emulator.wake()):
@@ -63,6 +63,8 @@ class MockLoader:
         if emulator.printed:
             self.device.send(bytes(emulator.printed))
             emulator.printed.clear()
+        if emulator.fault:  # a robot would say nothing
+            self._say(f"mock: the program is dead, as {emulator.fault}".encode())
 
     def _take_the_line(self) -> None:
         self.device.program, self.emulator = self, None

@@ -1,10 +1,12 @@
 """Free text over a serial link, as a person at a terminal program would type and read it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from hardware.link import Link, printable
+from khepera.errors import KheperaError
 
 Progress = Callable[[Sequence[Any]], Iterable[Any]]  # wraps a loop, as rich's `track` does
 
@@ -35,3 +37,14 @@ class Terminal:
         """For an error message: what came in place of what was expected."""
         words = printable(self._unread.strip()[-80:])
         return f" (it said '{words}')" if words else ""
+
+
+@contextmanager
+def on_failure(advice: str) -> Iterator[None]:
+    """Follow an error, or Ctrl-C, with the state that it leaves the robot in."""
+    try:
+        yield
+    except KheperaError as error:
+        raise KheperaError(f"{error} {advice}") from None
+    except KeyboardInterrupt:
+        raise KheperaError(f"Flashing was interrupted. {advice}") from None

@@ -31,7 +31,7 @@ class Shell:
             if not answers[prompt[:1]]:
                 raise KheperaError(
                     f"The robot on {terminal.name} does not let root in with an empty password. "
-                    "Log in with a serial terminal, close it without logging out, and flash again."
+                    "Log in with a serial terminal, and close it without logging out."
                 )
             terminal.send(answers[prompt[:1]].pop())
 
@@ -46,7 +46,7 @@ class Shell:
             terminal.send(b"\r")
         raise KheperaError(
             f"No Linux login or prompt on {terminal.name}{terminal.last_words()}. Let the "
-            "Khepera IV finish booting, stop kh4server if it holds this port, and flash again."
+            "Khepera IV finish booting, and stop kh4server if it holds this port."
         )
 
     def run(self, command: str, timeout_s: float = 10) -> Result:
@@ -57,7 +57,7 @@ class Shell:
         if not (found := self._terminal.expect(pattern, timeout_s)):
             raise KheperaError(
                 f"The shell on {self._terminal.name} stopped answering"
-                f"{self._terminal.last_words()}. Check the cable, and flash again."
+                f"{self._terminal.last_words()}. Check the cable."
             )
         return Result(found[2] == b"0", found[1].decode(errors="replace").strip())
 
@@ -80,13 +80,10 @@ class Shell:
             if succeeded and re.match(rf"{checksum(data)}\b", output):
                 return
             if succeeded:
-                raise KheperaError(
-                    f"{name} reached the robot damaged, and was not started. "
-                    "Check the cable, and flash again."
-                )
+                raise KheperaError(f"The file {name} reached the robot damaged. Check the cable.")
         raise KheperaError(
-            f"The robot has none of {', '.join(_CHECKSUMS)}, so the upload cannot be verified and "
-            "was not started. Install one of them on it."
+            f"The robot has none of {', '.join(_CHECKSUMS)}, so the upload cannot be verified. "
+            "Install one of them on it."
         )
 
 

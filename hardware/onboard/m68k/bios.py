@@ -4,6 +4,7 @@ A call is a TRAP, then its number in the code stream. Arguments are 32 bits each
 of the stack. The result is in D0, and negative means failure.
 """
 
+import zlib
 from enum import IntEnum
 
 RAM_START, RAM_END = 0x100000, 0x140000  # the stack grows down from the end
@@ -32,3 +33,11 @@ class Call(IntEnum):
     TIM_GET_TICCOUNT = 0x17
     SENS_GET_AMBIENT_VALUE = 0x42  # sensor
     SENS_GET_ANA_VALUE = 0x44  # channel
+
+
+MOTOR_CALL = TRAP << 16 | Call.MOT_NEW_SPEED_2M
+
+
+def seal(program: bytes) -> bytes:
+    """What follows a program. From the two, `start` in main.s makes the call that turns a wheel."""
+    return (zlib.crc32(program) ^ MOTOR_CALL).to_bytes(4)

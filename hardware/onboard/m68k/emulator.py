@@ -1,11 +1,12 @@
 """Runs a program's machine code in unicorn, against a stand-in for the BIOS."""
 
+import re
 import struct
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 
-from hardware.onboard.m68k.bios import COM_TRAP, LOAD_ADDRESS, RAM_END, RAM_START, TRAP, Call
+from hardware.onboard.m68k.bios import COM_TRAP, LOAD_ADDRESS, RAM_END, RAM_START, TRAP, Call, seal
 from khepera.controller import INPUT_SENSES
 from khepera.errors import KheperaError
 from khepera.robot import Readings, Robot, Sense, WheelSpeeds
@@ -14,6 +15,17 @@ _SENSOR_BLOCK = RAM_START + 0x1000
 _LOST = 0xDEADBEEF  # what a BIOS call leaves in the registers that it need not keep
 _FAILED = -1
 _MAX_CALLS_AWAKE = 1000
+
+# These can kill or hang unicorn's whole process. None is in our program, but damage can make one.
+_FATAL_TO_UNICORN = re.compile(
+    rb"""(?xs) (?=
+        [\xF2\xF3]                                          # the floating-point unit's
+      | \x48 [\x48-\x4F]                                    # BKPT
+      | \x4E [\x7A\x7B]                                     # MOVEC
+      | [\x81\x83\x85\x87\x89\x8B\x8D\x8F] [\xC0-\xFF]      # DIVS.W
+      | \x4C [\x40-\x7F] [^\x04]                            # long divisions other than ours
+    )"""
+)
 
 
 def emulator_installed() -> bool:
@@ -52,6 +64,10 @@ class Emulator:
         self.cpu.reg_write(m68k.UC_M68K_REG_SR, 0x2000)
         self.cpu.reg_write(m68k.UC_M68K_REG_A7, _SENSOR_BLOCK)
         self.cpu.mem_write(LOAD_ADDRESS, program)
+        if program[-4:] != seal(program[:-4]):  # each exit costs time, and a sound one needs none
+            fatal = [LOAD_ADDRESS + found.start() for found in _FATAL_TO_UNICORN.finditer(program)]
+            self.cpu.ctl_exits_enabled(True)
+            self.cpu.ctl_set_exits(fatal)
         self._patience = 50_000 + 50 * len(program)  # instructions between two BIOS calls
 
         self.calls: dict[int, Callable[[], int]] = dict.fromkeys(Call, lambda: 0)
@@ -79,8 +95,10 @@ class Emulator:
                     self.time_ms += self._sleep_ms
                     return self._sleep_ms / 1000
             self.fault = "it never sleeps"
-        except (self._error, _Fault) as error:
+        except _Fault as error:
             self.fault = str(error)
+        except self._error:
+            self.fault = "it reached outside the memory"
         return None
 
     def arguments(self, count: int) -> tuple[int, ...]:
@@ -99,7 +117,7 @@ class Emulator:
         except self._error:  # with no hook installed, a TRAP arrives as an error
             at = cpu.reg_read(m68k.UC_M68K_REG_PC)
         else:
-            raise _Fault("it is stuck in a loop")
+            raise _Fault(f"it is stuck at {cpu.reg_read(m68k.UC_M68K_REG_PC):#x}")
         opcode, number = struct.unpack(">HH", cpu.mem_read(at, 4))
         if opcode == TRAP and number in self.calls:
             result = self.calls[number]()

@@ -3,11 +3,12 @@
 import statistics
 from typing import NamedTuple
 
+from hardware.autopilot import fitted
 from hardware.onboard.m68k import loader
 from hardware.onboard.m68k.emulator import emulator_installed
 from hardware.onboard.m68k.image import Image, build_image
 from hardware.onboard.m68k.messages import Message
-from hardware.onboard.m68k.proof import Proof, proofs_from_readings
+from hardware.onboard.m68k.proof import Proof, proofs_from_readings, where_to_start
 from hardware.onboard.m68k.rehearsal import rehearse
 from hardware.onboard.schedule import Schedule
 from hardware.onboard.terminal import Progress, Terminal
@@ -37,24 +38,24 @@ def checked_image(
 def flash(
     robot: SerialRobot,
     controller: Controller,
-    schedule: Schedule,
+    schedule: Schedule | None = None,
     *,
     store: bool = False,
     progress: Progress = iter,
 ) -> Flashed:
-    """Upload and start a controller that is already adapted to this robot."""
+    """Upload and start a controller. The robot then takes no commands until it is reset."""
+    controller = fitted(controller, robot)
     if store and robot.model.name != "khepera2":
         raise KheperaError("Only a Khepera II has flash memory for programs. Leave out --store.")
-    needed = pruned(controller)
     # A stored program starts on other days, when today's readings will mean nothing.
-    proofs = None if store else proofs_from_readings(needed, _typical_readings(robot))
-    image = checked_image(controller, schedule, proofs)
+    proofs = None if store else proofs_from_readings(pruned(controller), _typical_readings(robot))
+    image = checked_image(controller, schedule or Schedule(), proofs)
     terminal = Terminal(robot.link)
     robot.release()  # its wheels are stopped, and a D command would spoil a record
     began_s = terminal.clock.now()
     message = (loader.store if store else loader.load)(terminal, image.records(), progress)
     if message in (Message.LIGHT_DISAGREES, Message.FLOOR_DISAGREES):
-        raise KheperaError(_disagreement(message, store))
+        raise KheperaError(_disagreement(message, image, store))
     return Flashed(image, terminal.clock.now() - began_s, message == Message.READY)
 
 
@@ -64,12 +65,13 @@ def _typical_readings(robot: SerialRobot) -> Readings:
     return Readings(*(tuple(map(statistics.median_low, zip(*s, strict=True))) for s in by_sense))
 
 
-def _disagreement(message: Message, stored: bool) -> str:
+def _disagreement(message: Message, image: Image, stored: bool) -> str:
     sense = Sense.LIGHT if message == Message.LIGHT_DISAGREES else Sense.FLOOR
+    place = where_to_start(image.controller, image.proofs)
     expected, remedy = (
-        ("the profile", "stand it on white floor with the lamp off, and send `run user-flash`")
+        ("the profile", f"set it down {place}, and type `run user-flash` in a terminal")
         if stored
-        else ("those taken before the upload", "flash again, with nothing moved meanwhile")
+        else ("those before the upload", "and flash again, with nothing moved meanwhile")
     )
     return (
         f"The robot stays still: its program's {sense} readings disagree with {expected}. "

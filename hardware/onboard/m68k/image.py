@@ -1,15 +1,14 @@
 """Builds the program image of a controller, and writes it as S-records."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import bincopy
 
 from hardware.onboard.m68k.assembler import Assembly, assemble
-from hardware.onboard.m68k.bios import HEAP_END, LOAD_ADDRESS
+from hardware.onboard.m68k.bios import HEAP_END, LOAD_ADDRESS, seal
 from hardware.onboard.m68k.proof import Proof, proofs_from_profile
-from hardware.onboard.m68k.source import MOTOR_CALL, fixed_point_ms, program_source
+from hardware.onboard.m68k.source import fixed_point_ms, program_source
 from hardware.onboard.schedule import Schedule
 from khepera.controller import Controller
 from khepera.errors import KheperaError
@@ -63,8 +62,8 @@ def build_image(
     data = assembly.data[: assembly.symbols["seal"] - LOAD_ADDRESS]
     at = assembly.symbols["step_time"] - LOAD_ADDRESS
     data[at : at + 4] = fixed_point_ms(cycles / CLOCK_HZ).to_bytes(4)
-    data += (zlib.crc32(data) ^ MOTOR_CALL).to_bytes(4)
-    return Image(controller, schedule, proofs, source, assembly, bytes(data), cycles)
+    program = bytes(data)
+    return Image(controller, schedule, proofs, source, assembly, program + seal(program), cycles)
 
 
 def _require_fit(controller: Controller, assembly: Assembly, cycles: int) -> None:

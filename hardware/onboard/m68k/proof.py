@@ -1,12 +1,16 @@
-"""The readings that prove the unverified BIOS calls for ambient light and the analog input."""
+"""The readings that prove the unverified BIOS calls for ambient light and the analog input.
 
+A call that is not what we think would give another sensor's reading, or 0. So a reading proves
+something only if it is far from those.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.robot import Readings, Sense
 
-UNVERIFIED_SENSES = frozenset({Sense.LIGHT, Sense.FLOOR})
 TOLERANCE = 40  # counts by which a reading may move between the host's look and the program's
 
 
@@ -22,43 +26,70 @@ class Proof(NamedTuple):
 def proofs_from_readings(controller: Controller, seen: Readings) -> list[Proof]:
     """The program must see what the host saw just before the upload."""
     channel = controller.profile.floor.channel
+    remedies = {
+        Sense.LIGHT: "Switch the lamp off or move it away",
+        Sense.FLOOR: f"Check the sensor on analog channel {channel}, stand the robot on the "
+        "floor's other colour, clear of walls",
+    }
     proofs = []
-    if Sense.LIGHT in controller.senses:
-        if _alike(seen.light, seen.proximity) or _alike(seen.light, [0] * len(seen.light)):
+    for sense in sorted(controller.senses & remedies.keys()):
+        if not (found := _telling(sense, seen, channel, TOLERANCE)):
             raise KheperaError(
-                f"The light readings {seen.light} could be mistaken for another sensor's, so they "
-                "cannot prove the BIOS call. Switch the lamp off or move it away, and flash again."
+                f"What the {sense} sensing reads ({', '.join(map(str, getattr(seen, sense)))}) "
+                "could be mistaken for another sensor's reading, so it cannot prove the BIOS "
+                f"call. {remedies[sense]}, and flash again."
             )
-        proofs += [_around(Sense.LIGHT, i, value, TOLERANCE) for i, value in enumerate(seen.light)]
-    if Sense.FLOOR in controller.senses:
-        rivals = (seen.proximity[channel], seen.light[channel], 0)
-        if any(_alike(seen.floor, [rival]) for rival in rivals):
-            raise KheperaError(
-                f"The floor reading {seen.floor[0]} could be mistaken for another sensor's, so it "
-                f"cannot prove the BIOS call. Check the sensor on analog channel {channel}, stand "
-                "the robot on the floor's other colour, clear of walls, and flash again."
-            )
-        proofs.append(_around(Sense.FLOOR, channel, seen.floor[0], TOLERANCE))
+        proofs += found
     return proofs
 
 
 def proofs_from_profile(controller: Controller) -> list[Proof]:
-    """For a program that starts with no host to compare with: no lamp, and a white floor."""
-    light, floor = controller.profile.light, controller.profile.floor
+    """For a program that starts with no host to compare with: no lamp, and a plain floor."""
+    profile = controller.profile
+    light, floor = profile.light, profile.floor
+    idle = tuple(round(sensor.offset) for sensor in profile.proximity)
+    on_white, on_black = (
+        Readings(idle, (light.dark,) * len(idle), (colour,))
+        for colour in (floor.white, floor.black)
+    )
+    spans = {Sense.LIGHT: light.dark - light.bright, Sense.FLOOR: floor.white - floor.black}
     proofs = []
-    if Sense.LIGHT in controller.senses:
-        margin = abs(light.dark - light.bright) // 4
-        ring = range(controller.model.ring_size)
-        proofs += [_around(Sense.LIGHT, sensor, light.dark, margin) for sensor in ring]
-    if Sense.FLOOR in controller.senses:
-        margin = abs(floor.white - floor.black) // 4
-        proofs.append(_around(Sense.FLOOR, floor.channel, floor.white, margin))
+    for sense in sorted(controller.senses & spans.keys()):
+        margin = max(abs(spans[sense]) // 4, TOLERANCE)
+        found = _telling(sense, on_white, floor.channel, margin)
+        if not (found := found or _telling(sense, on_black, floor.channel, margin)):
+            raise KheperaError(
+                f"The profile's {sense} readings could be mistaken for another sensor's, so a "
+                "program that starts alone cannot prove the BIOS call. Flash to RAM over --port, "
+                "which compares with live readings."
+            )
+        proofs += found
     return proofs
 
 
-def _around(sense: Sense, sensor: int, value: int, margin: int) -> Proof:
-    return Proof(sense, sensor, max(0, value - margin), value + margin)
+def where_to_start(controller: Controller, proofs: Sequence[Proof]) -> str:
+    """In words, what `proofs_from_profile` expects."""
+    white, words = controller.profile.floor.white, {}
+    for proof in proofs:
+        colour = "white" if proof.low <= white <= proof.high else "black"
+        words[proof.sense] = (
+            "with the lamp off" if proof.sense == Sense.LIGHT else f"on {colour} floor"
+        )
+    return " ".join(words.values())
 
 
-def _alike(first: tuple[int, ...], second: tuple[int, ...] | list[int]) -> bool:
-    return all(abs(a - b) <= 1.5 * TOLERANCE for a, b in zip(first, second, strict=True))
+def _telling(sense: Sense, seen: Readings, channel: int, widest: int) -> list[Proof]:
+    """Ranges around these readings that no rival's fit, or nothing if there are none."""
+    values = getattr(seen, sense)
+    sensors = range(len(values)) if sense == Sense.LIGHT else [channel]
+    rivals = [seen.proximity, [0] * len(seen.proximity)] + [seen.light] * (sense == Sense.FLOOR)
+    gap = min(
+        max(abs(value - rival[sensor]) for sensor, value in zip(sensors, values, strict=True))
+        for rival in rivals
+    )
+    if (margin := min(widest, gap * 2 // 3)) < TOLERANCE:
+        return []
+    return [
+        Proof(sense, sensor, max(0, value - margin), value + margin)
+        for sensor, value in zip(sensors, values, strict=True)
+    ]

@@ -11,8 +11,6 @@ from hardware.onboard.schedule import Schedule
 from khepera.controller import LARGEST, SMALLEST, TANH_LIMIT, Controller, Kind
 from khepera.robot import Sense
 
-MOTOR_CALL = bios.TRAP << 16 | bios.Call.MOT_NEW_SPEED_2M
-
 _FIXED_PARTS = ("main.s", "clock.s", "senses.s", "nodes.s", "float32.s")
 _FIXED_VARIABLES = ("sensor_block", "clock_proven", "now", "deadline", "steps_done")
 
@@ -63,7 +61,7 @@ def _constants(controller: Controller) -> dict[str, int]:
         "RAM_END": bios.RAM_END,
         "HEAP_END": bios.HEAP_END,
         "COM_TRAP": bios.COM_TRAP,
-        "INVERTED_MOTOR_CALL": MOTOR_CALL ^ 0xFFFFFFFF,
+        "INVERTED_MOTOR_CALL": bios.MOTOR_CALL ^ 0xFFFFFFFF,
         **{call.name: call.value for call in bios.Call},
         **{name: _bits(number) for name, number in floats.items()},
     }

@@ -183,8 +183,9 @@ def test_with_no_working_gcc_an_arm_executable_is_sent_and_does_the_same(robots)
     robot.give("gcc", "exit 1")
     with open_port(robot.port, 115200) as port:
         shell = Shell(Terminal(link.Link(port)))
-        assert install.install(shell, LIVELY) == "on this computer"
-        install.start(shell, f"qemu-arm -cpu cortex-a8 ./controller 200 100 nothing {robot.bus}")
+        assert install.install(shell, with_stand_in(LIVELY)) == "on this computer"
+        start = f"qemu-arm -cpu cortex-a8 ./controller 200 100 nothing {robot.bus}"
+        assert shell.run(start).succeeded
     robot.unplug()
     require_hosts_speeds(robot, 100)
 

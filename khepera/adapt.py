@@ -18,7 +18,8 @@ from khepera.robot import Sense
 
 _DISTANCES_MM = np.geomspace(1, 1000, 400)
 _TOLERANCE = 0.01  # of an input's range
-_MAX_RAMPS = 4
+_MAX_RAMPS = 4  # for one input; each costs a Khepera II about 0.1 ms a step
+_END_SHARE = 0.1  # of full scale
 
 
 def require_layout(controller: Controller, model: RobotModel) -> None:
@@ -86,14 +87,17 @@ def _equivalents(
         strength = sensor.gain * echo(_DISTANCES_MM[::-1], 1, sensor.falloff_mm)
         return strength - sensor.threshold
 
-    above_idle = np.arange(top + 1) - own.offset
-    seen = np.maximum(np.interp(above_idle, signal(own), signal(expected)), 0)
-    # At either end of its range a sensor says only "nothing" or "very near".
-    seen *= np.clip(above_idle / (0.1 * top), 0, 1) if own.threshold else 1
-    nearness = np.clip(np.arange(top + 1) / (0.1 * top) - 9, 0, 1)
+    if not own.gain or own.offset >= top:
+        return np.full(top + 1, expected.offset)
+    raw = np.arange(top + 1)
+    seen = np.maximum(np.interp(np.maximum(raw - own.offset, 0), signal(own), signal(expected)), 0)
+    # At either end of its range a sensor says only "nothing" or "very near", and so must these.
+    end = _END_SHARE * top
+    seen -= seen[0] * np.clip(1 - (raw - own.offset) / end, 0, 1)
     readings = np.minimum(expected.offset + seen, expected_top)
-    readings += nearness * (expected_top - readings)
-    return readings if own.gain else np.full(top + 1, expected.offset)
+    if expected.gain:
+        readings += (expected_top - readings[-1]) * np.clip(1 - (top - raw) / end, 0, 1)
+    return readings
 
 
 def _ramps(source: Input, values: np.ndarray) -> tuple[float, list[tuple[Input, float]]]:

@@ -12,6 +12,14 @@ from khepera.models import RobotModel, robot_model
 Counts = Annotated[float, Meta(ge=0, le=4095)]
 Reading = Annotated[int, Meta(ge=0, le=4095)]
 
+_PREFACE = b"""\
+# One robot's profile, for the --profile option of khepera's commands. It may be edited.
+# Each [[proximity]] is a sensor, in the robot's own order. Facing a wall d mm away, it reads
+#   offset + max(0, 100 * gain / (d^2 + falloff_mm^2) - threshold)
+# A gain of 0 is a dead sensor. Bearings are anticlockwise from straight ahead.
+
+"""
+
 
 class ProximitySensor(Struct, frozen=True, forbid_unknown_fields=True):
     """reading = offset + max(0, gain * echo - threshold), with the echo of `khepera.infrared`."""
@@ -57,21 +65,31 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     proximity: tuple[ProximitySensor, ...]
 
     def __post_init__(self) -> None:
-        needed = robot_model(self.model).ring_size
-        if len(self.proximity) != needed:
+        model = robot_model(self.model)
+        if len(self.proximity) != model.ring_size:
             raise ValueError(
-                f"a {self.model} has {needed} [[proximity]] sensors, not {len(self.proximity)}"
+                f"a {self.model} has {model.ring_size} [[proximity]] sensors, "
+                f"not {len(self.proximity)}"
             )
+        top = model.full_scale + model.reading_step - 1
+        levels = {
+            "light": max(self.light.dark, self.light.bright),
+            "floor": max(self.floor.white, self.floor.black),
+            "offset": max(sensor.offset for sensor in self.proximity),
+        }
+        for name, level in levels.items():
+            if level > top:
+                raise ValueError(f"a {self.model} reads at most {top}, but `{name}` has {level:g}")
 
     def to_toml(self) -> bytes:
-        return msgspec.toml.encode(self)
+        return _PREFACE + msgspec.toml.encode(self)
 
 
 def load_profile(path: Path | str) -> Profile:
     return read_toml(Path(path), "profile", Profile)
 
 
-# I and II: medians of fits to real recordings (docs/simulator.md gives the method and credit).
+# I and II: medians of fits to real recordings (docs/transfer.md gives the method and credit).
 # III and IV: fits to published response tables.
 _TYPICAL_SENSOR = {
     "khepera1": ProximitySensor(3, 5500, 1.0, 375, 0, 3),

@@ -60,5 +60,14 @@ ANY_ROBOT = Variation(
 )
 VARIED = Conditions("varied", variation=ANY_ROBOT)
 
-# A calibrated robot's sensors still drift as much as the Khepera II's did from day to day.
-ONE_ROBOT = replace(ANY_ROBOT, gain=(0.8, 1.25), offset=(-0.5, 0.5), bearing_deg=(-2, 2))
+# A calibrated robot's sensors still drift as the Khepera II's did from day to day. Its profile
+# already holds its wheel base, and a latency that includes the motors' lag.
+ONE_ROBOT = replace(
+    ANY_ROBOT,
+    gain=(0.8, 1.25),
+    offset=(-0.5, 0.5),
+    bearing_deg=(-2, 2),
+    wheel_base=(0.99, 1.01),
+    motor_lag_s=(0, 0.02),
+    latency_s=(0, 0.02),
+)

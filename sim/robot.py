@@ -1,5 +1,6 @@
 """One simulated robot behind the same interface as a real one."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -29,8 +30,13 @@ class SimulatedRobot:
         start: int = 0,
         seed: int = 0,
         motor_lag_s: float = 0.0,
+        asymmetry: float = 0.0,
+        wheel_base_mm: float | None = None,
     ) -> None:
-        """`model`, `profile` and `conditions` apply to a task that is given by name."""
+        """`model`, `profile` and `conditions` apply to a task that is given by name.
+
+        `asymmetry` is how much further the right wheel rolls than the left, as a share.
+        """
         self.task = task if isinstance(task, Task) else load_task(task, model, profile, conditions)
         self.model, self.profile = self.task.model, self.task.robot_profile
         self.simulation = Simulation(self.task)
@@ -40,6 +46,10 @@ class SimulatedRobot:
         self.simulation.begin(seed, [start])
         block.latency[0] = 0  # whoever calls `drive` supplies the real one
         block.motor_lag[0] += motor_lag_s
+        block.left_gain[0] *= 1 - asymmetry / 2
+        block.right_gain[0] *= 1 + asymmetry / 2
+        block.wheel_base[0] = wheel_base_mm or block.wheel_base[0]
+        block.top_speed[0] = round(self.task.top_speed_mm_s / self.model.speed_unit_mm_s)
         self.travel_mm = (0.0, 0.0)
         self.bumps = 0  # separate contacts with walls and cylinders
         self._touching = False
@@ -48,7 +58,7 @@ class SimulatedRobot:
         self._final_outcome: dict[str, Any] | None = None
 
     def read(self, senses: Collection[Sense]) -> Readings:
-        self.simulation.sense()
+        self._sense(senses)
         readings = {
             str(sense): tuple(map(int, getattr(self._block, sense)[:size, 0].tolist()))
             for sense, size in self._sizes.items()
@@ -57,6 +67,16 @@ class SimulatedRobot:
         if Sense.COUNTERS in senses:
             readings["counters"] = tuple(round(mm / self.model.count_mm) for mm in self.travel_mm)
         return Readings(**readings)
+
+    def _sense(self, senses: Collection[Sense]) -> None:
+        """Bring at least these senses up to date in the block."""
+        self.simulation.sense()
+
+    def put(self, x_mm: float, y_mm: float, heading_deg: float) -> None:
+        """Lift the robot, and set it down here."""
+        block, heading = self._block, math.radians(heading_deg)
+        block.x[0], block.y[0] = x_mm, y_mm
+        block.cos[0], block.sin[0] = math.cos(heading), math.sin(heading)
 
     def drive(self, speeds: WheelSpeeds) -> WheelSpeeds:
         limit = self.model.max_speed
@@ -79,7 +99,7 @@ class SimulatedRobot:
                 self._until_step_s -= dt_s
                 if self._until_step_s <= _INSTANT_S:
                     self._until_step_s += self.task.period_s
-                    self.simulation.sense()  # the hooks may look at sensors that nobody has read
+                    self._sense(INPUT_SENSES)  # the hooks may look at sensors that nobody has read
                     if self.simulation.judge(live=1):
                         self._final_outcome = self.outcome
 

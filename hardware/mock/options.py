@@ -1,6 +1,9 @@
 """The options of a `mock://` URL, and the simulated body that they describe."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import unquote
 
@@ -19,12 +22,15 @@ Seconds = Annotated[float, Meta(ge=0, le=1)]
 
 class MockOptions(Struct, frozen=True):
     model: str = "khepera2"
-    task: str = "avoid"  # a built-in name, or a task file
+    task: str = "avoid"  # a built-in name, a task file, or `wall` to be calibrated
     conditions: str = "nominal"
     start: Annotated[int, Meta(ge=0)] = 0
     seed: Annotated[int, Meta(ge=0, le=2**62)] = 0
     profile: Profile | None = None  # the robot as it really is; in a URL, a path
     motor_lag_s: Seconds = 0.02  # a guess: no measurement has been published
+    asymmetry: Annotated[float, Meta(ge=-0.5, le=0.5)] = 0.0  # the right wheel rolls further
+    wheel_base_mm: Annotated[float, Meta(ge=20, le=300)] | None = None  # in place of the profile's
+    sensors: str = ""  # .sam tables to read them from: see `measured.MeasuredRobot`
     clock: Literal["real", "virtual"] = "real"
     baud: Annotated[int, Meta(ge=300, le=4_000_000)] | None = None  # by default, the host's
     latency_s: Seconds = 0.0  # before each reply
@@ -64,14 +70,16 @@ def mock_options(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> MockO
 
 
 def build_body(options: MockOptions) -> "SimulatedRobot":
+    from hardware.calibration import bench
+    from hardware.mock.measured import MeasuredRobot
     from sim.robot import SimulatedRobot
+    from sim.tasks import load_task
 
-    return SimulatedRobot(
-        options.task,
-        model=robot_model(options.model),
-        profile=options.profile,
-        conditions=options.conditions,
-        start=options.start,
-        seed=options.seed,
-        motor_lag_s=options.motor_lag_s,
-    )
+    model = robot_model(options.model)
+    if options.task == bench.NAME:
+        task = replace(bench.wall_task(model), profile=options.profile).under(options.conditions)
+    else:
+        task = load_task(options.task, model, options.profile, options.conditions)
+    own = ("start", "seed", "motor_lag_s", "asymmetry", "wheel_base_mm")
+    body = partial(MeasuredRobot, Path(options.sensors)) if options.sensors else SimulatedRobot
+    return body(task, **{name: getattr(options, name) for name in own})

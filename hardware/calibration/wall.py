@@ -1,0 +1,210 @@
+"""A profile from readings beside a flat wall: a robot's own, or those of a .sam table."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import asdict, replace
+from numpy.typing import NDArray
+
+from hardware.calibration.manoeuvre import Leg, perform, size_of
+from hardware.calibration.sam import read_sam
+from hardware.calibration.sensors import (
+    FLAT_MM,
+    Sweep,
+    error,
+    fit_sensor,
+    predicted,
+    turn_between,
+)
+from hardware.calibration.wheels import counted_s, wheel_response
+from hardware.logs.reader import Log
+from hardware.odometry import dead_reckon
+from hardware.serial_robot import SerialRobot
+from khepera.errors import KheperaError
+from khepera.models import KHEPERA1, KHEPERA2, RobotModel, robot_model
+from khepera.profile import Profile, ProximitySensor, nominal_profile
+from khepera.robot import Sense
+
+# Each gap in mm, and the marks in whole turns to spin to there. Going twice round shows the
+# wheel base; coming back shows how stale a reading is, and unwinds the cable.
+_STATIONS = ((8, (2, 0)), (12, (1,)), (17, (0,)), (23, (1,)), (30, (0,)))
+
+_WHEEL_BASES = np.linspace(0.8, 1.2, 41)  # to try, as factors of the nominal one
+_HARMONICS = np.arange(1, 13)
+_CYLINDER_MM = 27  # the radius of the one in Evorobot's round.sam
+_LAMP_FALLOFF_MM = 50  # a wall's table fits with under 10, and light.sam with over 100
+
+# What a good measurement shows. All but the angle and the repeat are shares of full scale.
+_LEAST_AT_WALL = 0.2
+_LEAST_REPEAT = 0.85  # of the readings' variance, from one turn to the next
+_MOST_ASKEW_DEG = 30
+_MOST_IDLE_NOISE = 0.02
+_MOST_ERROR, _MOST_ERROR_OF_ONE = 0.12, 0.2
+
+_SET_UP = (
+    "Set the robot's nose against a flat, pale wall at least 30 cm long, with nothing else "
+    "within 20 cm, and try again."
+)
+
+
+class Calibration(NamedTuple):
+    profile: Profile
+    sweep: Sweep
+    errors: tuple[float, ...]  # of each sensor's fit, as `sensors.error` gives them
+
+    @property
+    def dead_sensors(self) -> list[int]:
+        return [i for i, sensor in enumerate(self.profile.proximity) if not sensor.gain]
+
+
+def measure_wall(robot: SerialRobot) -> Calibration:
+    """The robot must start with its nose against the wall. It backs off and spins for a minute."""
+    _require_wall(robot)
+    size = size_of(robot.model)
+    legs = [
+        leg
+        for gap_mm, marks in _STATIONS
+        for leg in (Leg(back_mm=gap_mm * size), *(Leg(turn=2 * math.pi * n) for n in marks))
+    ]
+    log = perform(robot, legs, Sense.PROXIMITY)
+    model = robot.model if robot.model_stated else _model_of(log.proximity, robot.model)
+    wheel_base_mm, stale_s = _repeat_of_spin(log, model)
+    poses = dead_reckon(_counters_when_sensed(log, stale_s), model.count_mm, wheel_base_mm)
+
+    def sweep(wall_deg: float) -> Sweep:
+        wall = math.radians(wall_deg)
+        gap_mm = np.maximum(-poses[:, 0] * math.cos(wall) - poses[:, 1] * math.sin(wall), 0)
+        return Sweep(gap_mm, wall_deg - np.degrees(poses[:, 2]), log.proximity.astype(float))
+
+    # Nobody sets a robot down square. What all the bearings have in common is taken to be that.
+    askew_deg = _common_turn_deg(_calibration(model, sweep(0), _SET_UP).profile)
+    if abs(askew_deg) > _MOST_ASKEW_DEG:
+        raise KheperaError(f"The robot began {abs(askew_deg):.0f} degrees askew. {_SET_UP}")
+    result = _calibration(model, sweep(askew_deg), _SET_UP)
+    # Asking for the counters takes as long as an order does, so this is a step without them.
+    response = wheel_response(log)
+    assert response
+    latency_s = float(np.median(log.read_s - log.time_s)) + max(stale_s, 0) + response.delay_s
+    profile = replace(
+        result.profile, wheel_base_mm=round(wheel_base_mm, 2), latency_s=round(min(latency_s, 1), 3)
+    )
+    return result._replace(profile=profile)
+
+
+def import_table(path: Path, model: RobotModel | None = None) -> Calibration:
+    """A table says nothing of wheels, light or floor, so those stay a typical robot's."""
+    sweep = Sweep.of(read_sam(path))
+    model = model or _model_of(sweep.readings, KHEPERA1)
+    if model.layout != KHEPERA1.layout:
+        raise KheperaError(f"A .sam table is of a {KHEPERA1.layout}. Leave the model out.")
+    advice = "Give the table of a flat wall, which Evorobot calls wall.sam."
+    result = _calibration(model, sweep, advice)
+    if np.median([sensor.falloff_mm for sensor in result.profile.proximity]) > _LAMP_FALLOFF_MM:
+        raise KheperaError(f"{path} looks more like a lamp's table than a wall's. {advice}")
+    if np.mean(_fits(model, sweep, _CYLINDER_MM)[1]) < np.mean(result.errors):
+        raise KheperaError(f"{path} looks more like a cylinder's table than a wall's. {advice}")
+    return result
+
+
+def _model_of(readings: NDArray, assumed: RobotModel) -> RobotModel:
+    """No reply names a I or a II, but a II's readings are all multiples of 4."""
+    if assumed.layout != KHEPERA1.layout:
+        return assumed
+    return KHEPERA1 if (readings % KHEPERA2.reading_step).any() else KHEPERA2
+
+
+def _require_wall(robot: SerialRobot) -> None:
+    """Before any move: backing off is safe only if the wall is in front, and not behind."""
+    readings = np.median([robot.read({Sense.PROXIMITY}).proximity for _ in range(5)], axis=0)
+    off_ahead_deg, near = np.abs(robot.model.mounts_deg), _LEAST_AT_WALL * robot.model.full_scale
+    front, rear = readings[off_ahead_deg <= 45].max(), readings[off_ahead_deg > 150].min()
+    if front < near:
+        raise KheperaError(
+            f"The robot sees no wall: its front sensors read at most {front:.0f} of "
+            f"{robot.model.full_scale}. {_SET_UP}"
+        )
+    if rear > front / 2:
+        raise KheperaError(f"Something is close behind the robot, so it cannot back off. {_SET_UP}")
+
+
+def _counters_when_sensed(log: Log, stale_s: float) -> NDArray[np.float64]:
+    times_s = counted_s(log)
+    return np.column_stack([np.interp(log.time_s - stale_s, times_s, c) for c in log.counters.T])
+
+
+def _repeat_of_spin(log: Log, model: RobotModel) -> tuple[float, float]:
+    """The wheel base and the readings' age with which every pass of the first spin agrees best.
+
+    This needs no model of a sensor: any smooth function of the heading will do.
+    """
+    from scipy.optimize import minimize
+
+    spinning = log.speeds[:, 0] * log.speeds[:, 1] < 0
+    backing_again = (log.speeds.max(axis=1) < 0) & np.maximum.accumulate(spinning)
+    steps = spinning & ~np.maximum.accumulate(backing_again)
+    readings = log.proximity[steps] - log.proximity[steps].mean(axis=0)
+    readings /= np.maximum(readings.std(axis=0), _MOST_IDLE_NOISE * model.full_scale)
+
+    def unexplained(wheel_base_mm: float, stale_s: float) -> NDArray[np.float64]:
+        left, right = _counters_when_sensed(log, stale_s)[steps].T
+        phases = np.outer((right - left) * model.count_mm / wheel_base_mm, _HARMONICS)
+        waves = np.column_stack([np.ones(len(phases)), np.cos(phases), np.sin(phases)])
+        return np.mean((readings - waves @ np.linalg.lstsq(waves, readings)[0]) ** 2, axis=0)
+
+    tried = model.wheel_base_mm * _WHEEL_BASES
+    first = min(tried, key=lambda each: unexplained(each, 0).sum())
+    simplex = [[first, 0], [first * 1.01, 0], [first, 0.02]]
+    options = {"initial_simplex": simplex, "xatol": 1e-3}
+    best = minimize(lambda x: unexplained(*x).sum(), [0, 0], method="Nelder-Mead", options=options)
+    wheel_base_mm, stale_s = best.x.tolist()
+    repeat = 1 - unexplained(wheel_base_mm, stale_s) / np.maximum(readings.var(axis=0), 1e-9)
+    changing = readings.var(axis=0) > 0.99
+    if np.median(repeat * changing) < _LEAST_REPEAT or not tried[0] < wheel_base_mm < tried[-1]:
+        raise KheperaError(
+            "The readings did not repeat from one turn to the next: the wheels slipped, the cable "
+            f"pulled, or the wall moved. Hold the cable above the robot. {_SET_UP}"
+        )
+    return wheel_base_mm, stale_s
+
+
+def _fits(
+    model: RobotModel, sweep: Sweep, radius_mm: float = FLAT_MM
+) -> tuple[list[ProximitySensor], list[float]]:
+    sensors = [fit_sensor(model, i, sweep, radius_mm) for i in range(model.ring_size)]
+    return sensors, [
+        error(model, sweep.readings[:, i], predicted(model, i, sensor, *sweep[:2], radius_mm))
+        for i, sensor in enumerate(sensors)
+    ]
+
+
+def _calibration(model: RobotModel, sweep: Sweep, advice: str) -> Calibration:
+    """Fit each sensor, and refuse what cannot have been a lone flat wall."""
+    sensors, errors = _fits(model, sweep)
+    live = [i for i, sensor in enumerate(sensors) if sensor.gain]
+    noise = np.sort([sensor.noise for sensor in sensors])[model.ring_size // 2]
+    if noise > _MOST_IDLE_NOISE * model.full_scale:
+        raise KheperaError(
+            f"With their backs to the wall the sensors still vary by {noise:.0f} counts, so "
+            f"something else is near them, or a light dazzles them. {advice}"
+        )
+    if len(live) <= model.ring_size // 2:
+        raise KheperaError(f"Only {len(live)} of the sensors saw a wall. {advice}")
+    worst = max(live, key=errors.__getitem__)
+    if np.median(np.take(errors, live)) > _MOST_ERROR or errors[worst] > _MOST_ERROR_OF_ONE:
+        raise KheperaError(
+            f"The readings are not those of a flat wall: the fit of sensor {worst} is off by "
+            f"{errors[worst]:.0%} of full scale. {advice}"
+        )
+    rounded = tuple(
+        ProximitySensor(**{name: round(float(value), 1) for name, value in asdict(each).items()})
+        for each in sensors
+    )
+    return Calibration(replace(nominal_profile(model), proximity=rounded), sweep, tuple(errors))
+
+
+def _common_turn_deg(profile: Profile) -> float:
+    typical = nominal_profile(robot_model(profile.model)).proximity
+    pairs = zip(profile.proximity, typical, strict=True)
+    return float(np.mean([turn_between(a.bearing_deg, b.bearing_deg) for a, b in pairs if a.gain]))

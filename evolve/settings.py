@@ -54,7 +54,7 @@ def resolve(
         if algorithm == "paper":
             find_algorithm(algorithm, str(task))
         own_experiment = algorithm == "paper" and not model and not profile
-        conditions = conditions or ("paper" if own_experiment else "varied")
+        conditions = conditions or ("paper" if own_experiment else None)
         task = load_task(task, robot_model(model) if model else None, profile, conditions)
     elif model or profile or conditions:
         raise KheperaError("A Task holds its own model, profile and conditions. Set them there.")

@@ -53,22 +53,28 @@ def read_toml(path: Path, what: str, schema: type[T]) -> T:
 
 
 def _advice(problem: str, schema: type) -> str:
-    unknown = re.search(r"unknown field `(.*?)`(?: - at `\$(.*)`)?", problem)
-    if not unknown:
-        return "Correct that value."
-    table = _table(msgspec.inspect.type_info(schema))
-    for key in re.findall(r"\.(\w+)", unknown[2] or ""):
-        table = _table(next(field.type for field in table.fields if field.encode_name == key))
-    return suggest(unknown[1], [field.encode_name for field in table.fields])
+    wrong = re.fullmatch(
+        r"(?:.* unknown field `(.*)`|Invalid enum value '?(.*?)'?)(?: - at `\$(.*)`)?", problem
+    )
+    if not wrong:
+        return "Add it." if "missing required field" in problem else "Correct that value."
+    if wrong[3] == ".version":
+        return "If the file is from a newer khepera, upgrade."
+    choices = _choices(msgspec.inspect.type_info(schema))
+    for key in re.findall(r"\.(\w+)", wrong[3] or ""):
+        choices = _choices(choices[key])
+    return suggest(wrong[1] or wrong[2] or "", choices)
 
 
-def _table(info: Any) -> Any:
-    """The struct that a list, an optional value or a struct itself holds."""
+def _choices(info: Any) -> dict[str, Any]:
+    """The keys of a table, with their types, or a value's fixed words; also inside a list."""
     if isinstance(info, msgspec.inspect.UnionType):
-        return next(filter(None, map(_table, info.types)), None)
+        return {key: kind for each in info.types for key, kind in _choices(each).items()}
     if isinstance(info, msgspec.inspect.CollectionType):
-        return _table(info.item_type)
-    return info if isinstance(info, msgspec.inspect.StructType) else None
+        return _choices(info.item_type)
+    if isinstance(info, msgspec.inspect.StructType):
+        return {field.encode_name: field.type for field in info.fields}
+    return dict.fromkeys(map(str, getattr(info, "values", ())))
 
 
 def require_new(path: Path) -> None:

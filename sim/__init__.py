@@ -1,1 +1,46 @@
-"""The simulator: worlds, sensors, motion, tasks, batch evaluation and drawing."""
+"""The simulator: worlds, sensors, motion, tasks, batch evaluation and drawing.
+
+The names below are all that a task of your own needs. See docs/tasks.md and docs/python.md.
+"""
+
+from sim.episode import (
+    avoidance_score,
+    clearance,
+    distance,
+    face,
+    forward_speed,
+    nearness,
+    on_patch,
+    scatter,
+    uniform,
+)
+from sim.evaluator import Scores, evaluate
+from sim.task import Episode, Sensors, Task
+from sim.taskfile.plans import read_plan
+from sim.tasks import load_task
+from sim.world import Disc, Lamp, Patch, Wall, World, polyline
+
+__all__ = [
+    "Disc",
+    "Episode",
+    "Lamp",
+    "Patch",
+    "Scores",
+    "Sensors",
+    "Task",
+    "Wall",
+    "World",
+    "avoidance_score",
+    "clearance",
+    "distance",
+    "evaluate",
+    "face",
+    "forward_speed",
+    "load_task",
+    "nearness",
+    "on_patch",
+    "polyline",
+    "read_plan",
+    "scatter",
+    "uniform",
+]

@@ -1,10 +1,13 @@
 """`khepera evaluate`, `khepera tasks` and `khepera new`."""
 
 import time
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 from khepera.adapt import adapted
+from khepera.errors import KheperaError
+from khepera.files import write_new
 from khepera.khc import load_controller
 from khepera.profile import load_profile
 from khepera.terminal import Json, Positive, Seed, as_lines, report
@@ -63,3 +66,17 @@ def tasks(*, json: Json = False) -> None:
     """List the built-in tasks."""
     summaries = {name: load_task(name).summary for name in BUILTIN}
     report({"tasks": summaries}, as_lines(summaries), json)
+
+
+def new(file: Path, /, *, json: Json = False) -> None:
+    """Write a commented task file that runs as it is.
+
+    Args:
+        file: A new .toml file or, for a fitness of your own, a new .py file.
+    """
+    suffix = file.suffix.lower()
+    if suffix not in (".toml", ".py"):
+        raise KheperaError(f"A task file's name ends in .toml or .py. Try {file}.toml.")
+    write_new(file, (files("sim.taskfile") / "templates" / f"task{suffix}").read_bytes())
+    steps = f"  khepera show {file}\n  khepera evolve {file} --out {file.with_suffix('')}-run"
+    report({"task": str(file)}, f"Wrote {file}. Edit it, then:\n{steps}", json)

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from khepera.compute.block import block_at
 from khepera.compute.lanes import splat
 from khepera.models import MAX_RING_SENSORS
@@ -9,8 +11,10 @@ from sim.engine.motion import gap
 from sim.engine.noise import random_bits
 from sim.engine.state import SIM
 from sim.task import Episode
+from sim.world import MAX_PATCHES
 
-_TRIES = 1000
+_TRIES = 10_000
+_ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])  # a plain literal would widen the sum to float64
 
 
 def uniform(e: Episode, low: float, high: float) -> float:
@@ -39,6 +43,24 @@ def nearness(e: Episode) -> float:
     for i in range(1, MAX_RING_SENSORS):  # rows that are not simulated stay 0
         highest = max(highest, e.proximity[i])
     return highest / e.full_scale
+
+
+def avoidance_score(e: Episode) -> float:
+    """Floreano and Mondada's V (1 - sqrt(dv)) (1 - i): 1 for fast, straight and clear of things."""
+    span = e.top_speed + e.top_speed
+    speed, turning = (abs(e.left) + abs(e.right)) / span, abs(e.left - e.right) / span
+    return speed * (_ONE - math.sqrt(turning)) * (_ONE - nearness(e))
+
+
+def on_patch(e: Episode) -> bool:
+    """Whether the robot's centre is over black floor."""
+    inside = False
+    for k in range(MAX_PATCHES):  # a constant count keeps this SIMD; spare patches have no size
+        out_x = abs(e.x - e.patch_x[k]) - e.patch_width[k] * _HALF
+        out_y = abs(e.y - e.patch_y[k]) - e.patch_height[k] * _HALF
+        past_x, past_y, radius = max(out_x, _ZERO), max(out_y, _ZERO), e.patch_radius[k]
+        inside |= (max(out_x, out_y) < 0) | (past_x * past_x + past_y * past_y < radius * radius)
+    return inside
 
 
 def clearance(e: Episode, x: float, y: float, ignored_disc: int = -1) -> float:

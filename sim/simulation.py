@@ -1,25 +1,22 @@
 """A block of robots that Python steps one phase at a time, for drawing, mocks and agents."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numpy.typing import NDArray
 
-from khepera.compute.block import Layout
 from khepera.compute.lanes import ALL_LANES, LANES
 from khepera.controller import Controller
-from khepera.errors import KheperaError, suggest
+from khepera.errors import KheperaError
 from khepera.network import install, think
 from sim.engine import lifecycle
 from sim.engine.motion import move
 from sim.engine.sensors import SENSE
 from sim.engine.setup import new_block, set_pace, task_layout
-from sim.task import Hook, Task
+from sim.hooks import compiled_hooks, failure
+from sim.task import Task
 from sim.world import Disc, Lamp, Patch, Wall
 
 
@@ -46,7 +43,7 @@ class Simulation:
     def __init__(self, task: Task, controller: Controller | None = None) -> None:
         self.task = task
         self._sense = SENSE[task.conditions.infrared]
-        self._hooks = _compiled_hooks(task_layout(task), task.start, task.step, task.finish)
+        self._hooks = compiled_hooks(task_layout(task), task.start, task.step, task.finish)
         self.block = new_block(task, controller.inputs if controller else (), self._hooks.address)
         if controller:
             _require_fit(controller, task)
@@ -83,13 +80,10 @@ class Simulation:
         if not fault:
             return
         self.block.fault[0] = 0
-        if fault == lifecycle.HOOK_RAISED:
+        if fault < 0:
+            hook, lane = divmod(-1 - fault, LANES)
             hooks = self.task.start, self.task.step, self.task.finish
-            places = ", ".join(_place(hook) for hook in hooks if hook is not lifecycle.nothing)
-            raise KheperaError(
-                f"A hook of {self.task.name} raised an exception, most often for an index out of "
-                f"range. Check {places}."
-            )
+            raise failure(hooks[hook], self.block, lane)
         raise KheperaError(
             f"Start {fault - 1} of {self.task.name} (counting from 0) puts the robot or a box "
             f"inside something or outside the room. Move it: a {self.task.model.name}'s radius is "
@@ -132,34 +126,3 @@ def _require_fit(controller: Controller, task: Task) -> None:
             f"The controller steps every {controller.period_s} s, but {task.name} steps every "
             f"{task.period_s} s. Use a task with the controller's period."
         )
-
-
-@lru_cache(maxsize=64)
-def _compiled_hooks(layout: Layout, start: Hook, step: Hook, finish: Hook) -> Any:
-    phase = lifecycle.hooks(layout, start, step, finish)
-    try:
-        _ = phase.address
-    except (NumbaError, UnsupportedBytecodeError) as error:
-        raise KheperaError(_explained(str(error), layout, start, step, finish)) from None
-    return phase
-
-
-def _explained(report: str, layout: Layout, *hooks: Hook) -> str:
-    """The first cause in numba's report, and the first line of the user's that it shows."""
-    lines = re.sub(r"\x1b\[\d*m", "", report).splitlines()
-    cause = next(line for line in lines if line.strip() and not line.startswith("Failed in "))
-    unknown = re.search(r"attribute '(\w+)' of type Episode|setattr: \(Episode\)\.(\w+)", cause)
-    if unknown:
-        name = unknown[1] or unknown[2]
-        hint = suggest(name, layout.fields).partition("Choose")[0]
-        cause = f"an episode has no field {name!r}. {hint}Declare your own fields in `memory`"
-    files = {hook.__code__.co_filename for hook in hooks if hook is not lifecycle.nothing}
-    for line in lines:
-        at = re.match(r'File "(.*)", line (\d+)', line)
-        if at and any(file.endswith(at[1].lstrip("./")) for file in files):
-            return f"{at[1]}, line {at[2]}, cannot be compiled: {cause.strip(' .')}."
-    return f"A hook in {', '.join(sorted(files))} cannot be compiled: {cause.strip(' .')}."
-
-
-def _place(hook: Hook) -> str:
-    return f"{hook.__name__} at {hook.__code__.co_filename}, line {hook.__code__.co_firstlineno}"

@@ -1,15 +1,18 @@
 """A task: a world, where episodes start in it, what the robot senses, and how it is scored."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from numbers import Integral
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta, Struct
 
 from khepera.controller import Controller, Input, Node, Origin
 from khepera.errors import KheperaError, lookup
 from khepera.models import KHEPERA2, RobotModel
 from khepera.profile import Profile, nominal_profile
 from khepera.robot import Sense
-from sim.conditions import NOMINAL, ONE_ROBOT, VARIED, Conditions
+from sim.conditions import ANY_ROBOT, NOMINAL, ONE_ROBOT, VARIED, Conditions
 from sim.world import World
 
 if TYPE_CHECKING:
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 Episode: TypeAlias = Any  # one robot's state inside a hook; docs/tasks.md lists its fields
 Hook = Callable[[Episode], None]
-Directions = Literal["all", "none"] | tuple[float, ...]
+Directions = Literal["all", "none"] | tuple[Annotated[float, Meta(ge=-360, le=360)], ...]
 
 MAX_STEPS = 1_000_000
 MAX_STARTS = 10_000
@@ -35,8 +38,7 @@ def central_floor_sensor(model: RobotModel) -> int:
     return min(range(len(places)), key=lambda i: abs(places[i][1]))
 
 
-@dataclass(frozen=True)
-class Sensors:
+class Sensors(Struct, frozen=True, forbid_unknown_fields=True):
     """The controller's inputs. A direction, in degrees to the left, picks the nearest sensor."""
 
     proximity: Directions = "all"
@@ -47,7 +49,7 @@ class Sensors:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    name: str
+    name: str = "custom"  # `load_task` names a task after its file
     summary: str = ""
     world: World
     # One episode for each; together they are a trial. Each sets fields of the episode by name.
@@ -78,6 +80,9 @@ class Task:
     generations: int | None = None
 
     def __post_init__(self) -> None:
+        for wanted, holds in self._expectations():
+            if not holds:
+                raise KheperaError(f"A task's {wanted}.")
         if not 1 <= self.steps <= MAX_STEPS:
             raise KheperaError(f"A task's steps must be between 1 and {MAX_STEPS:,}.")
         if not 1 <= len(self.starts) <= MAX_STARTS:
@@ -91,11 +96,27 @@ class Task:
                 f"{unit * fastest:.0f} mm/s, not {self.top_speed_mm_s}."
             )
 
-    def under(self, conditions: str) -> "Task":
-        """This task under `varied`, `nominal` or `paper` conditions."""
-        varied = replace(VARIED, variation=ONE_ROBOT) if self.profile else VARIED
-        known = {each.name: each for each in (varied, NOMINAL, self.paper) if each}
-        return replace(self, conditions=lookup("set of conditions", conditions, known))
+    def _expectations(self) -> Iterator[tuple[str, bool]]:
+        """The slips that are easy to make in a Python task, caught at the line that makes them."""
+        yield "world must be a World", isinstance(self.world, World)
+        yield "sensors must be a Sensors", isinstance(self.sensors, Sensors)
+        yield "model must be a RobotModel, such as KHEPERA2", isinstance(self.model, RobotModel)
+        yield "conditions must be a Conditions", isinstance(self.conditions, Conditions)
+        yield "steps must be a whole number", isinstance(self.steps, Integral)
+        yield "starts must be a list of dicts", all(isinstance(s, Mapping) for s in self.starts)
+        yield "reports must be a tuple of names: ('x',)", not isinstance(self.reports, str)
+        lengths = self.memory.values() if isinstance(self.memory, Mapping) else [None]
+        yield "memory must give each name a length", all(isinstance(n, int) for n in lengths)
+        hooks = self.start, self.step, self.finish
+        yield "hooks must be plain functions", all(hasattr(hook, "__code__") for hook in hooks)
+
+    def under(self, conditions: str | None = None) -> "Task":
+        """This task under `varied`, `nominal` or `paper` conditions, or else under its own."""
+        known = {each.name: each for each in (VARIED, NOMINAL, self.paper, self.conditions) if each}
+        chosen = lookup("set of conditions", conditions or self.conditions.name, known)
+        if self.profile and chosen.variation == ANY_ROBOT:
+            chosen = replace(chosen, variation=ONE_ROBOT)
+        return replace(self, conditions=chosen)
 
     @property
     def robot_profile(self) -> Profile:

@@ -73,20 +73,21 @@ class World:
         if not 0 <= self.friction <= 100:
             raise KheperaError("A world's friction must be between 0 and 100.")
         limits = {
-            "walls": MAX_WALLS,
-            "discs": MAX_DISCS,
-            "lamps": MAX_LAMPS,
-            "patches": MAX_PATCHES,
+            "walls": (Wall, MAX_WALLS),
+            "discs": (Disc, MAX_DISCS),
+            "lamps": (Lamp, MAX_LAMPS),
+            "patches": (Patch, MAX_PATCHES),
         }
-        for name, limit in limits.items():
-            things = tuple(getattr(self, name))
+        for name, (kind, limit) in limits.items():
+            things = tuple(t if isinstance(t, kind) else kind(*t) for t in getattr(self, name))
             object.__setattr__(self, name, things)
             if len(things) > limit:
                 raise KheperaError(f"A world holds at most {limit} {name}, not {len(things)}.")
             if not (np.abs(np.array(things, float)) <= 1e6).all():
                 raise KheperaError(f"One of the world's {name} has a number beyond 1e6, or NaN.")
-        if any(wall.thickness_mm < 0 for wall in self.walls):
-            raise KheperaError("A wall's thickness cannot be negative.")
+        sizes = [wall[4:] for wall in self.walls] + [t[2:] for t in (*self.lamps, *self.patches)]
+        if any(min(each) < 0 for each in sizes):
+            raise KheperaError("The size of a wall, a lamp or a patch cannot be negative.")
         if any(disc.radius_mm < MIN_DISC_RADIUS_MM for disc in self.discs):
             raise KheperaError(f"A disc's radius must be at least {MIN_DISC_RADIUS_MM} mm.")
 

@@ -11,8 +11,9 @@ from sim.engine.noise import noise_pair, seed_stream
 from sim.engine.state import SIM
 from sim.task import Hook, nothing
 
-_STEP, _START, _FINISH = 0, LANES, 2 * LANES  # a hook call's argument is one of these plus a lane
-HOOK_RAISED = -1  # as `s.fault`; a positive fault is 1 + the index of a start that overlaps
+# A hook call's argument is one of these plus a lane. A negative `s.fault` is -1 less the argument
+# of a hook that raised, and a positive one is 1 + the index of a start that overlaps something.
+_START, _STEP, _FINISH = 0, LANES, 2 * LANES
 
 _TYPICAL_OFFSET = 40  # counts; a Khepera II's
 
@@ -23,16 +24,21 @@ _start = _step = _finish = nothing
 
 def _hooks(address: int, event: int) -> None:
     s = block_at(address, _TASK_LAYOUT)
+    if event == _STEP:
+        for lane in range(LANES):  # the compiler turns this loop into SIMD code where it can
+            try:
+                _step(one_lane(s, lane))
+            except Exception:
+                if s.live >> lane & 1:  # idle lanes step on past the end of their episodes
+                    s.fault = -1 - (_STEP + lane)
+        return
     try:
         if event >= _FINISH:
             _finish(one_lane(s, event - _FINISH))
-        elif event >= _START:
-            _start(one_lane(s, event - _START))
         else:
-            for lane in range(LANES):  # the compiler turns this loop into SIMD code where it can
-                _step(one_lane(s, lane))
+            _start(one_lane(s, event - _START))
     except Exception:
-        s.fault = HOOK_RAISED
+        s.fault = -1 - event
 
 
 def hooks(layout: Layout, start: Hook, step: Hook, finish: Hook) -> Phase:
@@ -107,6 +113,7 @@ def _judge(address: int, live: int) -> None:
     """Score the step just made, and mark in `s.ended` the live lanes whose episodes are over."""
     s = block_at(address, SIM)
     s.steps += 1
+    s.live = live
     call(s.hooks, s, _STEP)
     out_of_steps = s.steps >= s.max_steps
     s.done = where(out_of_steps, 1, s.done)

@@ -19,7 +19,8 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("start", "fitness", "steps", "done", "scratch"), LANE),
     seed=INTEGER,
     max_steps=NUMBER,
-    ended=INTEGER,  # a bit for each lane whose episode has just ended
+    live=INTEGER,  # a bit for each lane that is being judged
+    ended=INTEGER,  # and for each whose episode has just ended
     fault=INTEGER,
     # The robot. Speeds are in its own units.
     **dict.fromkeys(("x", "y", "cos", "sin", "bumped"), LANE),

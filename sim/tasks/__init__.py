@@ -6,9 +6,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from khepera.controller import Controller
-from khepera.errors import KheperaError, lookup
+from khepera.errors import KheperaError, suggest
 from khepera.models import KHEPERA1, KHEPERA2, RobotModel, robot_model
 from khepera.profile import Profile
+from sim.conditions import NOMINAL, VARIED
 from sim.task import Task
 
 BUILTIN = {
@@ -21,14 +22,24 @@ BUILTIN = {
     "maze": "sim.tasks.maze:task",
 }
 
+_DATA_READERS = {
+    ".toml": "sim.taskfile.toml:read_task",
+    ".png": "sim.taskfile.toml:plan_task",
+    ".world": "sim.taskfile.toml:plan_task",
+}
+_READERS = _DATA_READERS | {".py": "sim.taskfile.python:run_task_file"}
+
 
 def load_task(
     name: str | Path,
     model: RobotModel | None = None,
     profile: Profile | None = None,
-    conditions: str = "varied",
+    conditions: str | None = None,
 ) -> Task:
-    """A built-in task by name, or the task in a file, set up for a robot."""
+    """A built-in task by name, or the task in a file, set up for a robot.
+
+    A .py file is run. Whatever is left out here is the task's own choice.
+    """
     if profile and model and profile.model != model.name:
         raise KheperaError(
             f"The profile is of a {profile.model}, not a {model.name}. Leave the model out."
@@ -41,8 +52,27 @@ def load_task(
                 "--conditions varied."
             )
         model = KHEPERA1
-    task = resolve_name(lookup("built-in task", str(name), BUILTIN))(model or KHEPERA2)
-    return replace(task, profile=profile).under(conditions)
+    name, suffix = full_name(name), Path(name).suffix.lower()
+    if name in BUILTIN:
+        task = resolve_name(BUILTIN[name])(model or KHEPERA2)
+    elif suffix in _READERS:
+        task = resolve_name(_READERS[suffix])(Path(name), model)
+    else:
+        raise KheperaError(
+            f"There is no built-in task {name!r}, and a task file's name ends in one of "
+            f"{', '.join(_READERS)}. {suggest(name, BUILTIN)}"
+        )
+    return replace(task, name=name, profile=profile or task.profile).under(conditions)
+
+
+def full_name(name: str | Path) -> str:
+    """A file's is its absolute path, which means the same file from any folder."""
+    return os.path.abspath(name) if Path(name).suffix.lower() in _READERS else str(name)  # noqa: PTH100
+
+
+def is_data(name: str) -> bool:
+    """Whether a task that a controller or a log names may be loaded unasked: it runs no code."""
+    return name in BUILTIN or (Path(name).suffix.lower() in _DATA_READERS and os.path.isfile(name))  # noqa: PTH113
 
 
 def task_for(
@@ -50,15 +80,13 @@ def task_for(
 ) -> Task:
     """A task set up for a controller's robot: the named one, or the one that it was evolved for."""
     origin = controller.origin
-    # A controller file is data: it may point at a TOML task, but never at code.
-    own_file = Path(origin.task).suffix.lower() == ".toml" and os.path.isfile(origin.task)  # noqa: PTH113
-    if not name and origin.task not in BUILTIN and not own_file:
+    if not name and not is_data(origin.task):
         known = f"was evolved for {origin.task!r}" if origin.task else "names no task"
-        raise KheperaError(f"The controller {known}. Say which task to use with --task.")
-    name = name or origin.task
-    if not conditions:
-        inherited = origin.conditions != "paper" or name == origin.task
-        conditions = (inherited and origin.conditions) or "varied"
+        why = ", and a Python file runs only if you name it" * origin.task.lower().endswith(".py")
+        raise KheperaError(f"The controller {known}{why}. Say which task to use with --task.")
+    name = full_name(name or origin.task)
+    if name == origin.task or origin.conditions in (VARIED.name, NOMINAL.name):
+        conditions = conditions or origin.conditions
     return load_task(name, controller.model, origin.profile, conditions)
 
 

@@ -1,9 +1,25 @@
 """Runs 68k images on the bench, and counts their cycles."""
 
+import math
+
+import numpy as np
+
 from hardware.onboard.m68k.bios import LOAD_ADDRESS
+from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, sensor_count
 from khepera.khc import BUILTIN
 
 SHIPPED = [f"builtin:{path.stem}" for path in sorted(BUILTIN.glob("*.khc"))]
+
+
+def lively(model, period_s, top_speed):
+    """Each sensor has its own weight on each wheel, so that any two that are mixed up show."""
+    sensors = [(sense, i) for sense in INPUT_SENSES for i in range(sensor_count(model, sense))]
+    inputs, count = tuple(Input(*each, 0, 1 / 1023) for each in sensors), len(sensors)
+    nodes = tuple(
+        Node(Kind.TANH, tuple(Link(i, math.sin(i * turn + 1) / 2) for i in range(count)))
+        for turn in (1, 2)
+    )
+    return Controller(model, period_s, top_speed, inputs, nodes, (count, count + 1))
 
 
 def run_for(bench, seconds):
@@ -16,8 +32,10 @@ def moved(bench):
     return any(any(speeds) for speeds in bench.speeds)
 
 
-def word_at(bench, image, symbol):
-    return int.from_bytes(bench.emulator.cpu.mem_read(image.assembly.symbols[symbol], 4))
+def value_bits(bench, image):
+    """Each input's and node's float, as the program holds it."""
+    start, end = (image.assembly.symbols[name] for name in ("value_0", "variables_end"))
+    return np.frombuffer(bench.emulator.cpu.mem_read(start, end - start), ">u4")[::2].tolist()
 
 
 def on_each_instruction(bench, action):

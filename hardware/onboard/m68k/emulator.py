@@ -59,6 +59,7 @@ class Emulator:
 
         self.cpu = unicorn.Uc(unicorn.UC_ARCH_M68K, unicorn.UC_MODE_BIG_ENDIAN)
         self.cpu.ctl_set_cpu_model(m68k.UC_CPU_M68K_M68020)  # the nearest to a CPU32
+        self.cpu.ctl_set_tcg_buffer_size(1 << 23)  # its default is a gigabyte
         self.cpu.mem_map(RAM_START, RAM_END - RAM_START)
         self.cpu.mem_write(RAM_START, b"\xa5" * (RAM_END - RAM_START))  # RAM starts dirty
         self.cpu.reg_write(m68k.UC_M68K_REG_SR, 0x2000)

@@ -34,12 +34,16 @@ class Image:
         return self.step_cycles / CLOCK_HZ
 
     def records(self) -> list[bytes]:
-        """S0, S3s and S7, each ended by LF."""
-        file = bincopy.BinFile()
-        file.header, file.execution_start_address = RECORD_HEADER, LOAD_ADDRESS
-        file.add_binary(self.data, LOAD_ADDRESS)
-        lines = file.as_srec(RECORD_BYTES, 32).encode().splitlines(keepends=True)
-        return [line for line in lines if not line.startswith(b"S5")]
+        return records_of(self.data)
+
+
+def records_of(program: bytes) -> list[bytes]:
+    """S0, S3s and S7, each ended by LF."""
+    file = bincopy.BinFile()
+    file.header, file.execution_start_address = RECORD_HEADER, LOAD_ADDRESS
+    file.add_binary(program, LOAD_ADDRESS)
+    lines = file.as_srec(RECORD_BYTES, 32).encode().splitlines(keepends=True)
+    return [line for line in lines if not line.startswith(b"S5")]
 
 
 def build_image(

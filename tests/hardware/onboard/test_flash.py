@@ -2,22 +2,28 @@
 
 from contextlib import contextmanager
 
+import bincopy
 import msgspec
 import numpy as np
 import pytest
+from onboard_bench import SHIPPED, lively
 from simple_controllers import cruiser
 
+from hardware.autopilot import Autopilot
 from hardware.connection import connect
 from hardware.onboard.m68k import emulator
 from hardware.onboard.m68k.flash import flash
 from hardware.onboard.m68k.image import build_image
+from hardware.onboard.m68k.rehearsal import Bench
 from hardware.onboard.schedule import Schedule
 from hardware.onboard.terminal import Terminal
+from khepera.cli import main
 from khepera.controller import INPUT_SENSES
 from khepera.errors import KheperaError
 from khepera.khc import load_controller, save_controller
 from khepera.models import KHEPERA1, KHEPERA2, KHEPERA3, KHEPERA4
-from khepera.profile import Floor, nominal_profile
+from khepera.network import Runner
+from khepera.profile import Floor, Light, nominal_profile
 from sim.evaluator import evaluate
 from sim.tasks import load_task
 
@@ -63,7 +69,6 @@ def test_the_shipped_box_pusher_scores_as_it_does_in_the_simulator(khepera):
     fitness = np.mean([result["outcome"]["fitness"] for result in results])
     # The mock's motors lag, which costs a little of so short an episode.
     assert abs(fitness - scores.fitness[0]) < 4 * scores.std[0] + 0.01 * scores.fitness[0]
-    assert all(result["upload_s"] < 8 and result["rehearsed"] for result in results)
 
 
 def test_the_shipped_learner_learns(khepera):
@@ -75,6 +80,13 @@ def test_the_shipped_learner_learns(khepera):
         results = [khepera("flash", "builtin:landmark", "--port", port) for port in ports]
         late = np.mean([result["outcome"]["success"][4:] for result in results])
         assert late > max(0.6, expected[start, 4:].mean() - 0.3)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_controller_uploads_in_under_eight_seconds(name, khepera):
+    result = khepera("flash", name, "--port", "mock://?baud=38400", "--seconds", 1, "--delay", 0)
+    assert result["upload_s"] < 8 and result["rehearsed"] and result["clock_proven"]
+    assert result["task"] == load_controller(name).origin.task
 
 
 def test_the_dialogue_is_the_documented_one():
@@ -162,6 +174,42 @@ def test_a_profile_sets_the_floor_sensors_channel_and_polarity(khepera, saved, t
     controller = saved(cruiser(senses=INPUT_SENSES))
     result = khepera("flash", controller, "--port", "mock://", "--profile", tmp_path / "p.toml")
     assert result["outcome"]["pushed_mm"] > 100
+
+
+@pytest.mark.parametrize("model", [KHEPERA1, KHEPERA2])
+def test_a_profile_maps_readings_on_board_exactly_as_on_the_host(model, khepera, saved, tmp_path):
+    typical, controller = nominal_profile(model), lively(KHEPERA2, period_s=0.1, top_speed=100)
+    sensors = tuple(
+        msgspec.structs.replace(each, offset=10.0 + 15 * i, gain=each.gain * i / 3)
+        for i, each in enumerate(typical.proximity)
+    )
+    profile = msgspec.structs.replace(
+        typical, proximity=sensors, light=Light(440, 80), floor=Floor(250, 800, channel=5)
+    )
+    (tmp_path / "p.toml").write_bytes(profile.to_toml())
+    output, samples = tmp_path / "c.s37", []
+    khepera("flash", saved(controller), "--output", output, "--profile", tmp_path / "p.toml")
+    with connect("mock://?clock=virtual&task=box-pushing", profile=profile) as robot:
+        pilot = Autopilot(robot, controller)
+        pilot.drive(steps=150, observe=samples.append)
+    stream, host = [each.readings for each in samples], [each.speeds for each in samples]
+    bench = Bench(build_image(pilot.controller), bytes(bincopy.BinFile(str(output)).as_binary()))
+    assert list(bench.steps(stream)) == host != list(map(Runner(controller).step, stream))
+    assert len(set(host)) > 20
+
+
+def test_an_interruption_after_the_last_record_warns_that_the_robot_may_start():
+    with mock_robot() as (robot, _):
+        tamper(robot, lambda data: interrupt(data) if data.startswith(b"S7") else data)
+        with pytest.raises(KheperaError, match=r"interrupted.*hold the robot"):
+            flash(robot, cruiser(), BRIEF)
+
+
+def test_the_mock_stops_at_the_time_limit_and_shows_the_way_there(saved, capsys):
+    main(["flash", str(saved(cruiser())), "--port", "mock://?start=4", "--seconds", "2"])
+    *_, heading, first, _, _, _, _, last, _ = capsys.readouterr().out.splitlines()
+    y_mm = heading.split().index("y_mm")
+    assert float(last.split()[y_mm]) - float(first.split()[y_mm]) == pytest.approx(160, abs=8)
 
 
 def test_a_khepera_1_must_be_asked_for_by_name(khepera, refused, saved):

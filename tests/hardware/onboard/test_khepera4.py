@@ -1,6 +1,5 @@
 """Flashing a Khepera IV: a real shell on a pseudo-terminal, and a stand-in for its I2C device."""
 
-import math
 import os
 import select
 import shutil
@@ -15,15 +14,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from onboard_bench import lively
 from random_controllers import random_stream
 from simple_controllers import cruiser
 
-from hardware import link
+from hardware.link import Link
 from hardware.onboard.khepera4 import build, install
 from hardware.onboard.khepera4.shell import Shell, posix_cksum
 from hardware.onboard.terminal import Terminal
 from hardware.ports import open_port
-from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, sensor_count
 from khepera.errors import KheperaError
 from khepera.khc import save_controller
 from khepera.models import KHEPERA4
@@ -34,20 +33,9 @@ needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not insta
 needs_zig = pytest.mark.skipif(not find_spec("ziglang"), reason="ziglang is not installed")
 needs_qemu = pytest.mark.skipif(not shutil.which("qemu-arm"), reason="qemu-user is not installed")
 
+SHELLS = [shell for shell in ("sh", "bash", "ash") if shutil.which(shell)]
 STREAM = list(random_stream(0, 3000, KHEPERA4))
-_EVERY_SENSOR = [(sense, i) for sense in INPUT_SENSES for i in range(sensor_count(KHEPERA4, sense))]
-# Each sensor has its own weight on each wheel, so that any two that are mixed up show.
-LIVELY = Controller(
-    KHEPERA4,
-    period_s=0.005,
-    top_speed=1200,
-    inputs=tuple(Input(*each, 0, 1 / 1023) for each in _EVERY_SENSOR),
-    nodes=tuple(
-        Node(Kind.TANH, tuple(Link(i, math.sin(i * turn) / 2) for i in range(len(_EVERY_SENSOR))))
-        for turn in (1, 2)
-    ),
-    wheels=(len(_EVERY_SENSOR), len(_EVERY_SENSOR) + 1),
-)
+LIVELY = lively(KHEPERA4, period_s=0.005, top_speed=1200)
 CRUISER = cruiser(KHEPERA4, period_s=0.02)
 
 LOGIN = """
@@ -168,8 +156,9 @@ def require_hosts_speeds(robot, steps):
 
 
 @needs_gcc
-def test_it_is_built_on_board_and_drives_as_the_host_does_with_the_cable_out(robots, khepera):
-    robot = robots("gcc", "cksum")
+@pytest.mark.parametrize("shell", SHELLS)
+def test_it_is_built_on_board_and_drives_alike_with_the_cable_out(shell, robots, khepera):
+    robot = robots("gcc", "cksum", shell=shell)
     result = khepera(*arguments(robot, LIVELY, "--seconds", 0.5, delay_s=0.2))
     robot.unplug()
     assert result["built"] == "on the robot"
@@ -182,7 +171,7 @@ def test_with_no_working_gcc_an_arm_executable_is_sent_and_does_the_same(robots)
     robot = robots("md5sum", "qemu-arm")
     robot.give("gcc", "exit 1")
     with open_port(robot.port, 115200) as port:
-        shell = Shell(Terminal(link.Link(port)))
+        shell = Shell(Terminal(Link(port)))
         assert install.install(shell, with_stand_in(LIVELY)) == "on this computer"
         start = f"qemu-arm -cpu cortex-a8 ./controller 200 100 nothing {robot.bus}"
         assert shell.run(start).succeeded
@@ -244,6 +233,39 @@ def test_a_damaged_upload_or_a_silent_bus_moves_nothing(robots, refused):
     assert not robot.writes()
 
 
+@pytest.mark.parametrize("shell", SHELLS)
+def test_any_bytes_arrive_unchanged(shell, robots):
+    robot, data = robots("cksum", shell=shell), b"-%s'!!\\0$(x)" + bytes(range(256)) + b"\x011"
+    with open_port(robot.port, 115200) as port:
+        Shell(Terminal(Link(port))).upload("file", data, iter)
+    assert (robot.home / "file").read_bytes() == data
+
+
+@needs_gcc
+def test_after_an_interrupted_upload_nothing_runs_and_flashing_again_works(robots, khepera):
+    robot = robots("gcc", "cksum")
+
+    def interrupted(chunks):
+        yield from chunks[:5]
+        port.write(b"printf 'half a li")
+        raise KeyboardInterrupt
+
+    with open_port(robot.port, 115200) as port, pytest.raises(KheperaError, match="not started"):
+        install.flash(Link(port), CRUISER, buses=[str(robot.bus)], progress=interrupted)
+    assert not robot.writes()
+    khepera(*arguments(robot, CRUISER, "--seconds", 0.1))
+    robot.await_speeds(lambda speeds: (118, 118) in speeds)
+
+
+@needs_gcc
+def test_a_device_name_stays_text(robots, refused):
+    robot = robots("gcc", "cksum")
+    command = [*arguments(robot, CRUISER)]
+    command[command.index(robot.bus)] = "a'b; mkdir ~/made $(mkdir ~/made) {output}!!"
+    assert "no robot answers" in refused(*command)
+    assert not (robot.home / "made").exists()
+
+
 def test_a_password_is_not_guessed_at(robots, refused):
     assert "empty password" in refused(*arguments(robots(password="set"), CRUISER))
 
@@ -255,14 +277,14 @@ def test_a_robot_with_no_compiler_needs_the_extra(robots, refused, monkeypatch):
 
 def test_an_upload_that_cannot_be_verified_is_refused(robots):
     with open_port(robots().port, 115200) as port, pytest.raises(KheperaError, match="none of"):
-        Shell(Terminal(link.Link(port))).upload("file", b"data", iter)
+        Shell(Terminal(Link(port))).upload("file", b"data", iter)
 
 
 def test_no_shell_command_reaches_a_robot_that_speaks_the_protocol():
     with open_port("mock://?model=khepera4&clock=virtual", 115200) as port:
         sent = []
         with pytest.raises(KheperaError, match="stop kh4server"):
-            Shell(Terminal(link.Link(port, sent.append)))
+            Shell(Terminal(Link(port, sent.append)))
     assert {line.split("> ")[1] for line in sent if "> " in line} == {r"\x03\r", r"\r"}
 
 

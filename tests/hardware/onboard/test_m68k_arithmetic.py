@@ -6,7 +6,13 @@ import struct
 import numpy as np
 import pytest
 from hypothesis import given
-from onboard_bench import SHIPPED, counted_cycles, cycles_by_address, on_each_instruction, word_at
+from onboard_bench import (
+    SHIPPED,
+    counted_cycles,
+    cycles_by_address,
+    on_each_instruction,
+    value_bits,
+)
 from random_controllers import controllers, random_controller, random_stream, seeds
 from simple_controllers import cruiser
 
@@ -14,7 +20,6 @@ from hardware.onboard.m68k.assembler import assemble
 from hardware.onboard.m68k.image import build_image
 from hardware.onboard.m68k.rehearsal import Bench, rehearse
 from hardware.onboard.schedule import Schedule
-from hardware.protocol.codec import wire_time_s
 from khepera.adapt import adapted
 from khepera.errors import KheperaError
 from khepera.khc import load_controller
@@ -32,10 +37,9 @@ def require_same_as_host(controller, stream):
     bench, whole, pruned = Bench(image), Runner(controller), Runner(image.controller)
     for readings, speeds in zip(stream, bench.steps(stream), strict=True):
         assert speeds == whole.step(readings)
+        # An error in the last place seldom reaches a wheel, so compare the values too.
         pruned.step(readings)
-    # An error in the last place seldom reaches a wheel, so compare the values too.
-    values = [word_at(bench, image, f"value_{row}") for row in range(len(pruned.activity))]
-    assert values == (pruned.activity + np.float32(0)).view(np.uint32).tolist()
+        assert value_bits(bench, image) == (pruned.activity + np.float32(0)).view("u4").tolist()
 
 
 @given(controllers, seeds)
@@ -109,7 +113,6 @@ def test_a_shipped_controller_is_small_and_quick(name):
     controller = load_controller(name)
     image = build_image(controller)
     assert len(image.data) < 8 * 1024
-    assert wire_time_s(len(b"".join(image.records())), 38400) < 7.5  # the dialogue adds 0.3 s
     assert image.step_cycles / 16e6 < controller.period_s / 4
     assert max(counted_cycles(Bench(image), image, random_stream(0, 6))) < image.step_cycles
 

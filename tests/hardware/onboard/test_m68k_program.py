@@ -5,17 +5,21 @@ import struct
 from dataclasses import replace
 from itertools import pairwise
 
+import msgspec
 import pytest
 from onboard_bench import cycles_by_address, moved, on_each_instruction, run_for
 from simple_controllers import cruiser
 
 from hardware.onboard.m68k.emulator import Emulator
 from hardware.onboard.m68k.image import build_image
-from hardware.onboard.m68k.proof import proofs_from_readings
+from hardware.onboard.m68k.proof import proofs_from_readings, where_to_start
 from hardware.onboard.m68k.rehearsal import Bench
 from hardware.onboard.schedule import Schedule
+from khepera.adapt import adapted
 from khepera.controller import INPUT_SENSES, Kind, Link, Node
 from khepera.errors import KheperaError
+from khepera.models import KHEPERA2
+from khepera.profile import Floor, Light, nominal_profile
 from khepera.robot import Readings, Sense
 
 pytest.importorskip("unicorn")
@@ -176,6 +180,30 @@ def test_a_call_that_is_not_what_we_think_keeps_it_still(number, really, word, c
     emulator.calls[number] = lambda: emulator.reading(really) if really in INPUT_SENSES else really
     assert not moved(run_for(bench, 5))
     assert word in emulator.printed and b"staying still" in emulator.printed
+
+
+def with_profile(**changes):
+    profile = msgspec.structs.replace(nominal_profile(KHEPERA2), **changes)
+    return adapted(cruiser(senses=INPUT_SENSES), profile)
+
+
+@pytest.mark.parametrize(
+    ("white", "black", "colour"), [(900, 100, "white"), (200, 800, "white"), (30, 800, "black")]
+)
+def test_no_floor_sensor_lets_a_wrong_call_pass(white, black, colour):
+    image = build_image(with_profile(floor=Floor(white, black)), AT_ONCE)
+    assert f"on {colour} floor" in where_to_start(image.controller, image.proofs)
+    right = white if colour == "white" else black
+    for reading in (right, 0, SEEN.proximity[3], SEEN.light[3]):
+        bench = Bench(image)
+        bench.readings = SEEN._replace(floor=(reading,))
+        assert moved(run_for(bench, 1)) == (reading == right)
+
+
+@pytest.mark.parametrize("change", [{"light": Light(30, 500)}, {"floor": Floor(20, 500)}])
+def test_a_profile_whose_readings_prove_nothing_is_refused(change):
+    with pytest.raises(KheperaError, match="Flash to RAM"):
+        build_image(with_profile(**change))
 
 
 def test_a_flickering_lamp_does_not_fail_the_proof():

@@ -111,7 +111,7 @@ def _check_target(
             "A Khepera IV is flashed through its Linux console, so give its real --port, without "
             "--store. `khepera run --port mock://` tries the controller on a simulated one."
         )
-    if i2c and model != KHEPERA4:
+    if i2c is not None and model != KHEPERA4:
         raise KheperaError(f"--i2c is for a Khepera IV, not a {model.name}. Leave it out.")
     if store and (port is None or model == KHEPERA1):
         raise KheperaError("--store needs a Khepera II on a --port. Leave it out.")
@@ -193,7 +193,7 @@ def _watch(robot: SerialRobot, schedule: Schedule, one_episode: bool) -> list[st
         figures = {name: v for name, v in body.outcome.items() if not isinstance(v, list)}
         rows.append({"time_s": clock.now() - start_s, **body.pose._asdict(), **figures})
         clock.sleep_until(clock.now() + body.task.period_s)
-    shown = [rows[round(i * (len(rows) - 1) / 5)] for i in range(6)]
+    shown = [rows[i] for i in sorted({round(fifth * (len(rows) - 1) / 5) for fifth in range(6)})]
     return [
         "".join(f"{name:>13}" for name in rows[0]),
         *("".join(f"{value:13.1f}" for value in row.values()) for row in shown),

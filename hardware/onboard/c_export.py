@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from importlib.resources import files
+from pathlib import PurePath
 from string import Template
 
 from khepera.controller import INPUT_SENSES, LARGEST, SMALLEST, TANH_LIMIT, Controller, Kind
@@ -13,7 +14,8 @@ def to_c(controller: Controller) -> str:
     """A state struct, `khepera_reset` and `khepera_step`, which give the host's wheel speeds."""
     controller = pruned(controller)
     model, inputs, nodes = controller.model, controller.inputs, controller.nodes
-    task = re.sub(r"[^A-Za-z0-9 ._-]", "_", controller.origin.task)[:60]  # it goes in a comment
+    # The name goes in a comment, which no character of it may end or continue.
+    task = re.sub(r"[^A-Za-z0-9 ._-]", "_", PurePath(controller.origin.task).name)[:60]
     return Template(files(__package__).joinpath("controller.c.in").read_text()).substitute(
         {f"uses_{sense}": int(sense in controller.senses) for sense in INPUT_SENSES},
         description=f"a {model.name}" + (f", task {task}" if task else ""),

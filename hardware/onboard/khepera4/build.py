@@ -1,5 +1,6 @@
 """The Khepera IV's program, as source and as an ARM executable."""
 
+import os
 import subprocess
 import sys
 from importlib.resources import files
@@ -40,7 +41,10 @@ def cross_compile(source: str) -> bytes:
         for headers in ("arm-linux-any", "any-linux-any"):  # the kernel's own
             compiler += ["-isystem", str(files("ziglang") / "lib" / "libc" / "include" / headers)]
         result = subprocess.run(
-            [*compiler, "controller.c", "-o", "controller"], cwd=folder, capture_output=True
+            [*compiler, "controller.c", "-o", "controller"],
+            cwd=folder,
+            env=os.environ | {"ZIG_GLOBAL_CACHE_DIR": folder},  # it has nothing worth keeping
+            capture_output=True,
         )
         if result.returncode:
             raise KheperaError(

@@ -10,6 +10,7 @@ from hardware.onboard.terminal import Progress, Terminal
 from khepera.errors import KheperaError
 
 _PROMPT = rb"(?i)(login: ?|password: ?|[#$] )(?:\x1b\[[\d?;]*[a-z])*$"
+_LOGINS = 3  # a late prompt, or a login that was left half done, can spoil two
 _CHUNK_BYTES = 200  # written as up to four characters each; BusyBox takes lines of 1024
 _PLAIN = frozenset(range(32, 127)) - set(b"'%\\!-")
 _BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
@@ -26,7 +27,7 @@ class Shell:
         self._terminal = terminal
         self._count = 0
         terminal.send(b"\x03\r")  # Ctrl-C ends whatever was left half typed
-        answers = {b"l": [b"root\r"] * 2, b"p": [b"\r"] * 2}
+        answers = {b"l": [b"root\r"] * _LOGINS, b"p": [b"\r"] * _LOGINS}
         while (prompt := self._prompt())[:1] in answers:
             if not answers[prompt[:1]]:
                 raise KheperaError(

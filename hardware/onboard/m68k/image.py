@@ -74,8 +74,8 @@ def _require_fit(controller: Controller, assembly: Assembly, cycles: int) -> Non
     advice = "Evolve a smaller network, or drive the robot from this computer with `khepera run`."
     if len(assembly.data) > HEAP_END - LOAD_ADDRESS:
         raise KheperaError(
-            f"The program needs {len(assembly.data) // 1024} KiB, but the robot has "
-            f"{(HEAP_END - LOAD_ADDRESS) // 1024}. {advice}"
+            f"The program needs {len(assembly.data):,} bytes, but the robot has "
+            f"{HEAP_END - LOAD_ADDRESS:,}. {advice}"
         )
     if cycles / CLOCK_HZ > controller.period_s:
         raise KheperaError(

@@ -1,4 +1,5 @@
 import platform
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -77,10 +78,17 @@ def test_those_flags_do_spoil_unguarded_arithmetic(tmp_path):
     assert not same_as_host(controller, to_c(controller).replace("volatile ", ""), X87, tmp_path)
 
 
-def test_a_controller_with_no_inputs_and_a_hostile_task_name_still_compiles(tmp_path):
-    name = "*/ #error ??/\n$left \\"
-    controller = replace(cruiser(senses=()), origin=Origin(task=name))
+def test_a_controller_with_no_inputs_compiles(tmp_path):
+    controller = cruiser(senses=())
     assert same_as_host(controller, to_c(controller), STRICT, tmp_path, steps=3)
+
+
+@given(st.text() | st.lists(st.sampled_from(["*", "/", "??", "\\", "\n", "$left"])).map("".join))
+def test_text_in_the_origin_stays_on_one_line_of_a_comment(text):
+    origin = Origin(task=text, conditions=text, algorithm=text, network=text)
+    source, plain = (to_c(replace(cruiser(), origin=each)) for each in (origin, Origin()))
+    for line, usual in zip(source.splitlines(), plain.splitlines(), strict=True):
+        assert line == usual or re.fullmatch(r" \* For: a khepera2, task [\w .-]+", line, re.ASCII)
 
 
 def test_it_needs_no_library_and_serves_as_its_own_header(tmp_path):

@@ -212,6 +212,17 @@ def test_the_wheels_stop_however_it_ends(executable, end, robots):
     assert len(robot.await_speeds(lambda speeds: speeds[-1] == (0, 0))) < len(STREAM) / 2
 
 
+@needs_zig
+@needs_qemu
+def test_the_executable_that_users_get_runs_and_knows_a_file_from_a_bus(tmp_path):
+    (tmp_path / "c").write_bytes(build.cross_compile(build.program_source(LIVELY)))
+    (tmp_path / "c").chmod(0o755)
+    (tmp_path / "bus").write_bytes(bytes(480))
+    command = ["qemu-arm", "-cpu", "cortex-a8", "c", "0", "1", "bus"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=20)
+    assert (result.returncode, result.stderr) == (1, b"no robot answers on the I2C bus\n")
+
+
 @needs_gcc
 def test_a_second_flash_stops_the_first_controller(robots, khepera):
     robot = robots("gcc", "cksum")

@@ -18,6 +18,7 @@ from hardware.onboard.schedule import Schedule
 from khepera.adapt import adapted
 from khepera.controller import INPUT_SENSES, Kind, Link, Node
 from khepera.errors import KheperaError
+from khepera.khc import load_controller
 from khepera.models import KHEPERA2
 from khepera.profile import Floor, Light, nominal_profile
 from khepera.robot import Readings, Sense
@@ -122,12 +123,13 @@ def test_a_busy_bios_is_asked_again_and_a_dead_serial_line_holds_nothing_up():
     assert run_for(bench, 3).speeds == [(0, 0), (10, 10), (0, 0)]
 
 
-def test_no_dropped_or_altered_record_turns_a_wheel():
+@pytest.mark.parametrize("name", ["builtin:box-pushing", "builtin:landmark"])
+def test_no_dropped_or_altered_record_turns_a_wheel(name):
     """The loader is taken to check nothing, and memory to hold anything, even an older program."""
-    image, rng = build_image(cruiser(senses=INPUT_SENSES), AT_ONCE), random.Random(0)
+    image, rng = build_image(load_controller(name), AT_ONCE), random.Random(0)
     sound = run_for(Bench(image), 1)
     assert moved(sound)
-    older = run_for(Bench(build_image(heavy(40), AT_ONCE)), 1).emulator.cpu.mem_read(0x108000, 4096)
+    older = run_for(Bench(build_image(heavy(40), AT_ONCE)), 1).emulator.cpu.mem_read(0x108000, 8192)
 
     def replaced(at, data):
         return image.data[:at] + bytes(data) + image.data[at + len(data) :]
@@ -234,7 +236,7 @@ def test_readings_that_could_be_another_sensors_prove_nothing(seen):
 
 @pytest.mark.parametrize(
     ("controller", "cause"),
-    [(heavy(2000), "A step would take about"), (heavy(25_000, 2), "but the robot has 192")],
+    [(heavy(2000), "A step would take about"), (heavy(25_000, 2), "but the robot has 196,608")],
 )
 def test_a_controller_too_large_for_the_robot_is_refused(controller, cause):
     with pytest.raises(KheperaError, match=cause):

@@ -24,7 +24,7 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
-from khepera.compute.lanes import LANES, LanesType
+from khepera.compute.lanes import FLOATS, LANES, LanesType, fenced
 
 State: TypeAlias = Any  # a block as compiled code sees it
 
@@ -215,6 +215,8 @@ def _load(context: Any, builder: Any, address: Any, kind: Any) -> Any:
 
 def _store(context: Any, builder: Any, address: Any, kind: Any, value: Any, have: Any) -> None:
     value = context.cast(builder, value, have, kind)
+    if kind == FLOATS:  # else `x = where(m, y, x)` becomes a masked store, slow on many processors
+        value = fenced(builder, value)
     builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=4)
 
 

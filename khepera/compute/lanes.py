@@ -134,6 +134,11 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
+def fenced(builder: Any, floats: Any) -> Any:
+    """The same value, hidden from the optimiser. It costs no instruction."""
+    return _llvm("arithmetic.fence")(builder, floats, floats.type)
+
+
 def _mask_bits(builder: Any, mask: Any, word: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(LANES)), word)
 
@@ -176,6 +181,11 @@ def gather(_: Any, table: Any, indices: Any) -> Any:
 def lowest_lane(lanes: int) -> tuple[int, int]:
     """The first lane of a set, and the set without it."""
     return trailing_zeros(lanes), lanes & (lanes - 1)
+
+
+def positive(x: Lanes) -> Lanes:
+    """x, or else zero. A maximum with -0 is one instruction, where one with 0 becomes two."""
+    return maximum(x, -0.0)
 
 
 def clamp(x: Lanes, low: Lanes, high: Lanes) -> Lanes:

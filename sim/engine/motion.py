@@ -4,8 +4,8 @@ from typing import Any
 
 from khepera.compute.block import State, block_at
 from khepera.compute.jit import Phase
-from khepera.compute.lanes import Lanes, clamp, lanes_set, maximum, minimum, sqrt, where
-from sim.engine.noise import noise_pair
+from khepera.compute.lanes import Lanes, clamp, lanes_set, maximum, minimum, positive, sqrt, where
+from sim.engine.noise import noise
 from sim.engine.state import SIM
 from sim.engine.walls import nearest_wall
 
@@ -32,13 +32,13 @@ def _pushed_out(s: State, before: Any, x: Lanes, y: Lanes, contact: Any) -> tupl
 
 def _wall_contact(s: State, x: Lanes, y: Lanes, radius: Any) -> tuple[Lanes, Lanes, Lanes]:
     distance, normal_x, normal_y = nearest_wall(s, x, y)
-    return maximum(radius + SKIN_MM - distance, 0), normal_x, normal_y
+    return positive(radius + SKIN_MM - distance), normal_x, normal_y
 
 
 def _disc_contact(s: State, k: int, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     away_x, away_y = x - s.disc_x[k], y - s.disc_y[k]
     distance = sqrt(away_x * away_x + away_y * away_y)
-    depth = maximum(s.disc_radius[k] + (s.radius + SKIN_MM) - distance, 0)
+    depth = positive(s.disc_radius[k] + (s.radius + SKIN_MM) - distance)
     inverse = 1 / maximum(distance, 1e-3)
     return depth, away_x * inverse, away_y * inverse
 
@@ -96,14 +96,12 @@ def _move(address: int, _: int) -> None:
     s.right_speed += (s.right + late * (s.last_right - s.right) - s.right_speed) * follow
     s.last_left, s.last_right = s.left, s.right
 
-    left_slip, right_slip = noise_pair(s, s.wheel_noise, s.wheel_noise)
-    x_slip, y_slip = noise_pair(s, s.travel_noise, s.travel_noise)
     half_mm = s.speed_unit * s.dt / s.substeps / 2
-    left = s.left_speed * s.left_gain * (1 + left_slip) * half_mm
-    right = s.right_speed * s.right_gain * (1 + right_slip) * half_mm
-    half_turn = (right - left) / s.wheel_base * (1 + noise_pair(s, s.turn_noise)[0])
-    x_mm = (left + right) * (1 + x_slip)
-    y_mm = (left + right) * (1 + y_slip)
+    left = s.left_speed * s.left_gain * (1 + noise(s, s.wheel_noise)) * half_mm
+    right = s.right_speed * s.right_gain * (1 + noise(s, s.wheel_noise)) * half_mm
+    half_turn = (right - left) / s.wheel_base * (1 + noise(s, s.turn_noise))
+    x_mm = (left + right) * (1 + noise(s, s.travel_noise))
+    y_mm = (left + right) * (1 + noise(s, s.travel_noise))
     for _substep in range(s.substeps):
         cos, sin = turned(s.cos, s.sin, half_turn)
         _travel(s, s.x + x_mm * cos, s.y + y_mm * sin)

@@ -25,14 +25,23 @@ def seed_stream(e: State) -> None:
     e.stream = (hashed >> np.uint64(32)) | np.uint64(1)
 
 
+def _advance(s: State) -> Any:
+    s.random = s.random * 747796405 + s.stream
+    return s.random
+
+
 def random_bits(s: State) -> Any:
     """32 bits, for a whole block or for one lane."""
-    s.random = s.random * 747796405 + s.stream
-    return ((s.random ^ (s.random >> 16)) * 0x2C1B3C6D) & _WORD
+    state = _advance(s)
+    return ((state ^ (state >> 16)) * 0x2C1B3C6D) & _WORD
 
 
-def noise_pair(s: State, first_size: Any = 1, second_size: Any = 1) -> tuple[Lanes, Lanes]:
-    """Two independent values, each uniform between minus and plus its size."""
+def noise(s: State, size: Any) -> Lanes:
+    """Uniform between minus and plus a size. Only the top bits count, and they need no hash."""
+    return to_float(_advance(s)) * (size * 2.0**-31)
+
+
+def noise_pair(s: State) -> tuple[Lanes, Lanes]:
+    """Two independent values between -1 and 1, hashed, since they hold for a whole episode."""
     bits = random_bits(s)
-    first, second = to_float(bits), to_float(bits << 16)
-    return first * (first_size * 2.0**-31), second * (second_size * 2.0**-31)
+    return to_float(bits) * 2.0**-31, to_float(bits << 16) * 2.0**-31

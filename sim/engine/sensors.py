@@ -12,13 +12,14 @@ from khepera.compute.lanes import (
     maximum,
     minimum,
     nearest_multiple,
+    positive,
     splat,
     sqrt,
     where,
 )
 from khepera.infrared import curvature_loss, echo
 from sim.conditions import Infrared
-from sim.engine.noise import noise_pair
+from sim.engine.noise import noise
 from sim.engine.state import SIM
 from sim.engine.walls import cell_at, from_plane, wall_ahead
 
@@ -58,12 +59,11 @@ def _aim(s: State) -> None:
 
 
 def _wall(s: State, i: int) -> tuple[Lanes, Lanes, Lanes]:
-    """The distance to the wall that a sensor sees, and the direction to it in the sensor's frame."""
+    """The distance to the wall that a sensor sees, and its direction in the sensor's frame."""
     x, y, cos, sin = s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i]
-    if s.field_columns:
-        distance, normal_x, normal_y = from_plane(s, s.ray_plane[i], x, y)
-    else:
-        distance, normal_x, normal_y = wall_ahead(s, x, y, cos, sin)
+    if not s.field_columns:
+        return wall_ahead(s, x, y, cos, sin)
+    distance, normal_x, normal_y = from_plane(s, s.ray_plane[i], x, y)
     return distance, normal_x * (0 - cos) - normal_y * sin, normal_x * sin - normal_y * cos
 
 
@@ -71,30 +71,32 @@ def _strongest_echoes(s: State) -> None:
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
         distance, facing, _ = _wall(s, i)
-        s.echo[i] = s.wall_reflectance * echo(distance, maximum(facing, 0), s.falloff[i])
+        s.echo[i] = s.wall_reflectance * echo(distance, positive(facing), s.falloff[i])
     for k in range(s.disc_count):
-        radius, per_radius = s.disc_radius[k], 1 / s.disc_radius[k]
+        radius = s.disc_radius[k]
+        strength = s.disc_reflectance / (radius * radius)
         for n in range(s.proximity_count):
             i = s.proximity_used[n]
             to_x, to_y = s.disc_x[k] - s.ray_x[i], s.disc_y[k] - s.ray_y[i]
             distance = sqrt(to_x * to_x + to_y * to_y) - radius
-            loss = curvature_loss(distance, radius)  # also the radius over the centre's distance
-            facing = maximum(to_x * s.ray_cos[i] + to_y * s.ray_sin[i], 0) * (loss * per_radius)
-            returned = s.disc_reflectance * loss * echo(distance, facing, s.falloff[i])
+            ahead = positive(to_x * s.ray_cos[i] + to_y * s.ray_sin[i])
+            # The cosine is ahead * loss / radius. Scaling afterwards lets two divisions overlap.
+            loss = curvature_loss(distance, radius)
+            returned = (strength * loss) * (loss * loss) * echo(distance, ahead, s.falloff[i])
             s.echo[i] = maximum(returned, s.echo[i])
 
 
 def _fitted(s: State, i: int) -> Lanes:
-    ripple, hiss = noise_pair(s, s.proximity_noise, s.idle_noise[i])
-    signal = s.gain[i] * s.echo[i] * (1 + ripple) - s.threshold[i]
-    return s.offset[i] + maximum(signal, 0) + hiss
+    ripple = noise(s, 1)
+    signal = s.gain[i] * s.echo[i] * (1 + s.proximity_noise * ripple) - s.threshold[i]
+    return s.offset[i] + s.idle_noise[i] * ripple + positive(signal)
 
 
 def _linear(s: State, i: int) -> Lanes:
     distance, facing, _ = _wall(s, i)
     along_axis = distance / maximum(facing, 1e-6)
-    nearness = maximum(1 - along_axis * (1 / _LINEAR_RANGE_MM), 0)
-    return s.full_scale * (nearness + noise_pair(s, s.proximity_noise)[0])
+    nearness = positive(1 - along_axis * (1 / _LINEAR_RANGE_MM))
+    return s.full_scale * (nearness + noise(s, s.proximity_noise))
 
 
 def _simulator_2(s: State, i: int) -> Lanes:
@@ -115,8 +117,9 @@ def _simulator_2(s: State, i: int) -> Lanes:
         left = where((wall_off > to_wall) | (box_off > to_box), worth, left)
         right = where((wall_off + to_wall < 0) | (box_off + to_box < 0), worth, right)
     total = centre + left + right
-    ripple, hiss = noise_pair(s, s.proximity_noise, 3.5)
-    return where(total >= 1023, 1023, where(total > 0, total * (1 + ripple), 3 + hiss))
+    ripple = noise(s, 1)
+    below_full = where(total > 0, total * (1 + s.proximity_noise * ripple), 3 + 3.5 * ripple)
+    return where(total >= 1023, 1023, below_full)
 
 
 def _light(s: State, i: int) -> Lanes:
@@ -129,10 +132,10 @@ def _light(s: State, i: int) -> Lanes:
         to_y = clamp(on_axis, s.lamp_y[k] - y - half, s.lamp_y[k] - y + half)
         square = to_x * to_x + to_y * to_y + 1e-6
         facing = (to_x * cos + to_y * sin) / sqrt(square)
-        lobe = maximum(facing - _LIGHT_CONE_COS, 0) * (1 / (1 - _LIGHT_CONE_COS))
+        lobe = positive(facing - _LIGHT_CONE_COS) * (1 / (1 - _LIGHT_CONE_COS))
         lit += lobe * minimum(s.lamp_reach[k] * s.lamp_reach[k] / square, 1)
     reading = s.dark + (s.bright - s.dark) * minimum(lit * s.light_gain[i], 1)
-    return reading * (1 + noise_pair(s, s.light_noise)[0])
+    return reading * (1 + noise(s, s.light_noise))
 
 
 def _floor(s: State, i: int) -> Lanes:
@@ -141,14 +144,14 @@ def _floor(s: State, i: int) -> Lanes:
     for k in range(s.patch_count):
         out_x = absolute(x - s.patch_x[k]) - s.patch_width[k] * 0.5
         out_y = absolute(y - s.patch_y[k]) - s.patch_height[k] * 0.5
-        past_x, past_y, radius = maximum(out_x, 0), maximum(out_y, 0), s.patch_radius[k]
+        past_x, past_y, radius = positive(out_x), positive(out_y), s.patch_radius[k]
         inside = (maximum(out_x, out_y) < 0) | (past_x * past_x + past_y * past_y < radius * radius)
         reading = where(inside, s.black, reading)
-    return reading * (1 + noise_pair(s, s.floor_noise)[0])
+    return reading * (1 + noise(s, s.floor_noise))
 
 
 def _digitised(s: State, reading: Lanes, step: Any) -> Lanes:
-    return nearest_multiple(clamp(reading, 0, s.full_scale), step)
+    return nearest_multiple(minimum(positive(reading), s.full_scale), step)
 
 
 _proximity, _NEEDS_ECHOES = _fitted, False  # each phase below binds its own

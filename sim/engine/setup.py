@@ -126,9 +126,9 @@ def _set_world(block: Block, world: World) -> None:
         patch_count=len(world.patches),
     )
     if world.walls:
-        cells, cell_mm = distance_field(world)
+        cells, cell_mm, unit_mm = distance_field(world)
         height, width = cells.shape
-        block.set(field=cells, cell=cell_mm, field_columns=width)
+        block.set(field=cells, cell=cell_mm, field_unit=unit_mm, field_columns=width)
         block.set(field_width=width - 1, field_height=height - 1)
 
 

@@ -36,7 +36,7 @@ SIM = BRAIN.extended(
     disc_movable=table("i4", MAX_DISCS),
     **dict.fromkeys(("disc_count", "lamp_count", "patch_count", "field_columns"), INTEGER),
     field=table("u4"),
-    **dict.fromkeys(("cell", "field_width", "field_height", "friction"), NUMBER),
+    **dict.fromkeys(("cell", "field_unit", "field_width", "field_height", "friction"), NUMBER),
     # The sensors that are read, and the profile.
     **dict.fromkeys(("proximity_used", "light_used"), table("i4", RING)),
     **dict.fromkeys(("proximity_count", "light_count", "floor_count"), INTEGER),

@@ -1,6 +1,6 @@
 """Where the walls are. A distance field makes the cost of a look independent of their number.
 
-Each cell holds the nearest wall as a plane: 16 bits of distance from the cell's lower left
+Each cell holds the nearest wall as a plane: 16 bits of distance from the room's lower left
 corner, and 8 bits for each part of the normal. Each number is read by shifting it to the top of
 the word, so the bits below it add a little to it, which the builder allows for.
 """
@@ -19,13 +19,13 @@ from sim.world import World, polyline
 
 _FINEST_CELL_MM = 2.0
 _MOST_CELLS = 2000  # along one side
-_STEPS_PER_MM, _FAR_MM = 64, 500  # so that a distance fits 16 signed bits
 _NORMAL_UNIT = 2.0**-24 / 127
 
 
 class DistanceField(NamedTuple):
     cells: NDArray[np.uint32]
     cell_mm: float
+    unit_mm: float  # of a cell's word, read as a signed integer
 
 
 @lru_cache(maxsize=4)
@@ -34,8 +34,10 @@ def distance_field(world: World) -> DistanceField:
     room = polyline([(0, 0), (width, 0), (width, height), (0, height), (0, 0)])
     cell_mm = max(_FINEST_CELL_MM, max(width, height) / _MOST_CELLS)
     cells = np.zeros((int(height / cell_mm) + 2, int(width / cell_mm) + 2), np.uint32)
-    _fill(cells, cell_mm, np.array([*room, *world.walls], float))
-    return DistanceField(cells, cell_mm)
+    # A cell is at most a diagonal from the corner, and at most half of that from its wall.
+    unit_mm = 1.6 * (math.hypot(width, height) + 4 * cell_mm) * 2.0**-31
+    _fill(cells, cell_mm, unit_mm, np.array([*room, *world.walls], float))
+    return DistanceField(cells, cell_mm, unit_mm)
 
 
 def _from_wall(walls: NDArray, i: int, x: float, y: float) -> tuple[float, float, float]:
@@ -57,7 +59,7 @@ def _nearest(walls: NDArray, among: NDArray, x: float, y: float) -> tuple[float,
 
 
 @Kernel
-def _fill(cells: NDArray, cell_mm: float, walls: NDArray) -> None:
+def _fill(cells: NDArray, cell_mm: float, unit_mm: float, walls: NDArray) -> None:
     """Quarter the room again and again, keeping only walls that can be nearest in each part."""
     size = 2
     while size < max(cells.shape):
@@ -80,10 +82,12 @@ def _fill(cells: NDArray, cell_mm: float, walls: NDArray) -> None:
             continue
         for row in range(top, min(top + size, cells.shape[0])):
             for column in range(left, min(left + size, cells.shape[1])):
-                cells[row, column] = _plane(walls, kept[:count], column, row, cell_mm)
+                cells[row, column] = _plane(walls, kept[:count], column, row, cell_mm, unit_mm)
 
 
-def _plane(walls: NDArray, among: NDArray, column: int, row: int, cell_mm: float) -> int:
+def _plane(
+    walls: NDArray, among: NDArray, column: int, row: int, cell_mm: float, unit_mm: float
+) -> int:
     distance, x, y = _nearest(walls, among, (column + 0.5) * cell_mm, (row + 0.5) * cell_mm)
     length = math.sqrt(x * x + y * y) + 1e-12
     low = round(127 * y / length) & 255
@@ -95,21 +99,20 @@ def _plane(walls: NDArray, among: NDArray, column: int, row: int, cell_mm: float
         right, up = corner % 2, corner // 2
         at_corner = _nearest(walls, among, (column + right) * cell_mm, (row + up) * cell_mm)[0]
         distance = min(distance, at_corner - (normal_x * right + normal_y * up) * cell_mm)
-    high = math.floor(min(max(distance, -_FAR_MM), _FAR_MM) * _STEPS_PER_MM) - 1
-    return high << 16 | (middle & 255) << 8 | low
+    at_origin = max(distance, -cell_mm) - (normal_x * column + normal_y * row) * cell_mm
+    normal = (middle & 255) << 8 | low
+    return math.floor((at_origin / unit_mm - normal) / 2**16) << 16 | normal
 
 
 def cell_at(s: State, x: Lanes, y: Lanes) -> Lanes:
     """The index into the field. Clamping keeps even NaN inside it."""
-    column = to_bits(clamp(x * (1 / s.cell), 0, s.field_width))
-    return to_bits(clamp(y * (1 / s.cell), 0, s.field_height)) * s.field_columns + column
+    column = to_bits(clamp(x * (1 / s.cell), 0.5, s.field_width))
+    return to_bits(clamp(y * (1 / s.cell), 0.5, s.field_height)) * s.field_columns + column
 
 
 def from_plane(s: State, plane: Lanes, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    x, y = x * (1 / s.cell), y * (1 / s.cell)
     normal_x, normal_y = to_float(plane << 16) * _NORMAL_UNIT, to_float(plane << 24) * _NORMAL_UNIT
-    inside = normal_x * (x - to_float(to_bits(x))) + normal_y * (y - to_float(to_bits(y)))
-    return to_float(plane) * (2.0**-16 / _STEPS_PER_MM) + inside * s.cell, normal_x, normal_y
+    return to_float(plane) * s.field_unit + normal_x * x + normal_y * y, normal_x, normal_y
 
 
 def nearest_wall(s: State, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
@@ -126,11 +129,8 @@ def nearest_wall(s: State, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 
 def wall_ahead(s: State, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The same for the wall of a bare room that a ray meets."""
+    """The distance to the wall of a bare room that a ray meets, and its direction from the ray."""
     across, along = where(cos > 0, s.width - x, x), where(sin > 0, s.height - y, y)
     side = across * absolute(sin) < along * absolute(cos)
-    return (
-        where(side, across, along),
-        where(side, where(cos > 0, -1, 1), 0),
-        where(side, 0, where(sin > 0, -1, 1)),
-    )
+    aside = where(side, where(cos > 0, 0 - sin, sin), where(sin > 0, cos, 0 - cos))
+    return where(side, across, along), where(side, absolute(cos), absolute(sin)), aside

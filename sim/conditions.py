@@ -5,6 +5,8 @@ from enum import Enum
 
 Range = tuple[float, float]
 
+TYPICAL_OFFSET = 40  # counts; a Khepera II's
+
 
 class Infrared(Enum):
     FITTED = "fitted"  # the profile's sensors, with the formula of `khepera.infrared`
@@ -17,7 +19,7 @@ class Variation:
     """Ranges that are drawn from once an episode. The defaults change nothing."""
 
     gain: Range = (1, 1)  # a factor, for each sensor
-    offset: Range = (0, 0)  # in units of the sensor's own offset, or of 40 counts if that is less
+    offset: Range = (0, 0)  # in units of the sensor's own offset, or TYPICAL_OFFSET if less
     bearing_deg: Range = (0, 0)
     reflectance: Range = (1, 1)  # for the walls, and again for the discs
     light_gain: Range = (1, 1)

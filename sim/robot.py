@@ -54,11 +54,13 @@ class SimulatedRobot:
         self.bumps = 0  # separate contacts with walls and cylinders
         self._touching = False
         self._started = False
+        self._unread = set(INPUT_SENSES)  # in this step of the task
         self._until_step_s = self.task.period_s
         self._final_outcome: dict[str, Any] | None = None
 
     def read(self, senses: Collection[Sense]) -> Readings:
         self._sense(senses)
+        self._unread.difference_update(senses)
         readings = {
             str(sense): tuple(map(int, getattr(self._block, sense)[:size, 0].tolist()))
             for sense, size in self._sizes.items()
@@ -99,9 +101,20 @@ class SimulatedRobot:
                 self._until_step_s -= dt_s
                 if self._until_step_s <= _INSTANT_S:
                     self._until_step_s += self.task.period_s
-                    self._sense(INPUT_SENSES)  # the hooks may look at sensors that nobody has read
+                    self._sense(self._unread)  # the hooks may look at any sensor
+                    self._unread = set(INPUT_SENSES)
                     if self.simulation.judge(live=1):
                         self._final_outcome = self.outcome
+
+    def roll(self, left_mm: float, right_mm: float) -> None:
+        """Turn the wheels this far. No time passes, and the task's hooks do not run."""
+        seconds = max(abs(left_mm), abs(right_mm)) / self.task.top_speed_mm_s
+        if seconds > _INSTANT_S:
+            block, unit_mm = self._block, self.model.speed_unit_mm_s * seconds
+            block.left[0] = block.left_speed[0] = left_mm / unit_mm
+            block.right[0] = block.right_speed[0] = right_mm / unit_mm
+            self._move(seconds)
+            block.left[0] = block.left_speed[0] = block.right[0] = block.right_speed[0] = 0
 
     def _move(self, dt_s: float) -> bool:
         """Returns whether there was anything to move."""

@@ -11,7 +11,7 @@ from khepera.profile import Profile, nominal_profile
 
 _HEAD_ON_DEG = 6
 _ACROSS_DEG = np.linspace(-100, 100, 101)
-_MOST_GAPS = 5
+_MOST_GAPS = 6
 
 
 def draw(profile: Profile, sweep: Sweep | None = None) -> Figure:
@@ -28,7 +28,8 @@ def draw(profile: Profile, sweep: Sweep | None = None) -> Figure:
         _draw_lobes(panels[index], model, profile, index, sweep)
     for spare in panels[model.ring_size :]:
         spare.set_axis_off()
-    panels[0].legend(title="gap (mm)", fontsize=7, title_fontsize=7, loc="upper left")
+    gaps = panels[0].get_legend_handles_labels()
+    right.legend(*gaps, title="gap (mm)", fontsize=8, title_fontsize=8, loc="outside right upper")
     right.supxlabel("direction of the wall from the sensor's axis (degrees)", fontsize=10)
     figure.suptitle(
         f"A {profile.model}: wheel base {profile.wheel_base_mm:g} mm, latency "
@@ -81,7 +82,7 @@ def _draw_lobes(
         curve = predicted(model, index, sensor, gap_mm, sensor.bearing_deg + _ACROSS_DEG)
         panel.plot(_ACROSS_DEG, curve, color=f"C{shade}", linewidth=1, label=f"{gap_mm:.0f}")
         if sweep:
-            there = np.abs(sweep.gap_mm - gap_mm) < 0.5
+            there = np.abs(sweep.gap_mm - gap_mm) < 1
             across = turn_between(sensor.bearing_deg, sweep.direction_deg[there])
             panel.plot(across, sweep.readings[there, index], ".", color=f"C{shade}", markersize=2)
     state = f"{sensor.bearing_deg:.0f}°, idles at {sensor.offset:.0f}" if sensor.gain else "dead"
@@ -92,6 +93,5 @@ def _draw_lobes(
 def _gaps_to_show(model: RobotModel, sweep: Sweep | None) -> np.ndarray:
     if not sweep:
         return np.linspace(0.15, 0.55, _MOST_GAPS) * _furthest_mm(model)
-    shares = (np.arange(_MOST_GAPS) + 1.3) / (_MOST_GAPS + 0.8)
-    dwelt_at = np.quantile(sweep.gap_mm, shares, method="nearest")
-    return dwelt_at
+    shares = (np.arange(_MOST_GAPS) + 0.6) / (_MOST_GAPS + 0.1)  # one in each spin
+    return np.quantile(sweep.gap_mm, shares, method="nearest")

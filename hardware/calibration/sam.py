@@ -1,5 +1,6 @@
 """Evorobot's .sam tables: a Khepera's readings at many angles and distances from one object."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -42,6 +43,7 @@ def read_sam(path: Path) -> Table:
     return parse_sam(read_text(path, ".sam table", MAX_BYTES), str(path))
 
 
+@lru_cache(maxsize=8)  # a study opens the same mock thousands of times
 def parse_sam(text: str, name: str) -> Table:
     numbered = enumerate(map(str.split, text.splitlines()), 1)
     lines = [(n, words) for n, words in numbered if words and words[0] not in ("TURN", "END")]
@@ -64,4 +66,5 @@ def parse_sam(text: str, name: str) -> Table:
             f"{len(rows)} and ends in {text.split()[-1][:20]!r}. Use a complete copy."
         )
     readings = np.array(rows, float).reshape(gaps, angles, -1)
+    readings.flags.writeable = False
     return Table(first_mm + step_mm * np.arange(gaps), readings)

@@ -29,7 +29,7 @@ from khepera.robot import Sense
 
 # Each gap in mm, and the marks in whole turns to spin to there. Going twice round shows the
 # wheel base; coming back shows how stale a reading is, and unwinds the cable.
-_STATIONS = ((8, (2, 0)), (12, (1,)), (17, (0,)), (23, (1,)), (30, (0,)))
+_STATIONS = ((8, (2, 0)), (13, (1,)), (18, (0,)), (24, (1,)), (30, (0,)), (38, (1,)))
 
 _WHEEL_BASES = np.linspace(0.8, 1.2, 41)  # to try, as factors of the nominal one
 _HARMONICS = np.arange(1, 13)
@@ -70,13 +70,16 @@ def measure_wall(robot: SerialRobot) -> Calibration:
     ]
     log = perform(robot, legs, Sense.PROXIMITY)
     model = robot.model if robot.model_stated else _model_of(log.proximity, robot.model)
-    wheel_base_mm, stale_s = _repeat_of_spin(log, model)
-    poses = dead_reckon(_counters_when_sensed(log, stale_s), model.count_mm, wheel_base_mm)
+    first_spin = _first_spin(log)
+    wheel_base_mm, stale_s = _repeat_of_spin(log, first_spin, model)
+    used = ~first_spin | (np.arange(len(log)) % 4 == 0)  # so that each gap counts alike
+    poses = dead_reckon(_counters_when_sensed(log, stale_s), model.count_mm, wheel_base_mm)[used]
+    readings = log.proximity[used].astype(float)
 
     def sweep(wall_deg: float) -> Sweep:
         wall = math.radians(wall_deg)
         gap_mm = np.maximum(-poses[:, 0] * math.cos(wall) - poses[:, 1] * math.sin(wall), 0)
-        return Sweep(gap_mm, wall_deg - np.degrees(poses[:, 2]), log.proximity.astype(float))
+        return Sweep(gap_mm, wall_deg - np.degrees(poses[:, 2]), readings)
 
     # Nobody sets a robot down square. What all the bearings have in common is taken to be that.
     askew_deg = _common_turn_deg(_calibration(model, sweep(0), _SET_UP).profile)
@@ -134,16 +137,19 @@ def _counters_when_sensed(log: Log, stale_s: float) -> NDArray[np.float64]:
     return np.column_stack([np.interp(log.time_s - stale_s, times_s, c) for c in log.counters.T])
 
 
-def _repeat_of_spin(log: Log, model: RobotModel) -> tuple[float, float]:
+def _first_spin(log: Log) -> NDArray[np.bool_]:
+    spinning = log.speeds[:, 0] * log.speeds[:, 1] < 0
+    backing_again = (log.speeds.max(axis=1) < 0) & np.maximum.accumulate(spinning)
+    return spinning & ~np.maximum.accumulate(backing_again)
+
+
+def _repeat_of_spin(log: Log, steps: NDArray[np.bool_], model: RobotModel) -> tuple[float, float]:
     """The wheel base and the readings' age with which every pass of the first spin agrees best.
 
     This needs no model of a sensor: any smooth function of the heading will do.
     """
     from scipy.optimize import minimize
 
-    spinning = log.speeds[:, 0] * log.speeds[:, 1] < 0
-    backing_again = (log.speeds.max(axis=1) < 0) & np.maximum.accumulate(spinning)
-    steps = spinning & ~np.maximum.accumulate(backing_again)
     readings = log.proximity[steps] - log.proximity[steps].mean(axis=0)
     readings /= np.maximum(readings.std(axis=0), _MOST_IDLE_NOISE * model.full_scale)
 

@@ -1,12 +1,13 @@
 import sys
+from collections.abc import Callable
 from functools import partial
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from hardware.calibration.guided import NoContrastError, Person, Step, measure_floor, measure_light
+from hardware.calibration.naming import unused_name
 from hardware.calibration.wall import Calibration, import_table, measure_wall
 from hardware.commands.shared import Cable, Count
 from hardware.serial_robot import SerialRobot
@@ -16,6 +17,8 @@ from khepera.files import require_new, write_atomically, write_new
 from khepera.models import robot_model
 from khepera.profile import Profile
 from khepera.terminal import Json, report, say
+
+T = TypeVar("T")
 
 
 def calibrate(
@@ -53,8 +56,7 @@ def calibrate(
 
     from hardware.calibration.picture import draw
 
-    names = (out.with_name(f"{out.stem}{f'-{n}' * (n > 1)}.png") for n in count(1))
-    picture = next(name for name in names if not name.exists())
+    picture = unused_name(out.with_suffix(".png"))
     save_figure(draw(result.profile, result.sweep), picture)
     _report(result, out, picture, json)
 
@@ -85,7 +87,7 @@ def _from_robot(cable: Cable, out: Path, yes: bool) -> Calibration:
     return result
 
 
-def _until_done(measure: Any) -> Any:
+def _until_done(measure: Callable[[], T]) -> T:
     while True:
         try:
             return measure()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hardware.calibration.sam import Table, read_sam
 from hardware.calibration.sensors import Sweep, idle_readings
 from khepera.errors import KheperaError
-from khepera.models import KHEPERA1
+from khepera.models import KHEPERA1, KHEPERA2
 from khepera.robot import Sense
 from sim.robot import SimulatedRobot
 from sim.task import Task
@@ -32,6 +32,7 @@ class _Lookup:
     def __init__(self, table: Table, idle: Array, noise: Array) -> None:
         signal = table.readings - idle
         signal[signal < 3 * noise] = 0
+        signal[table.readings >= KHEPERA2.full_scale] /= 1 - _RIPPLE  # what saturated still does
         self.signal = np.concatenate([signal, np.zeros((2, *signal.shape[1:]))])
         self.first_mm, self.step_mm = table.gaps_mm[0], table.gaps_mm[1] - table.gaps_mm[0]
         self.range_mm = table.gaps_mm[-1] + self.step_mm
@@ -69,6 +70,9 @@ class MeasuredRobot(SimulatedRobot):
         self._starts = np.append(np.zeros(4), walls[:, 0] + 1j * walls[:, 1])
         self._runs = np.append(np.zeros(4), walls[:, 2] + 1j * walls[:, 3]) - self._starts
         self._half_thickness = np.append(np.zeros(4), walls[:, 4] / 2)
+        self._block.proximity_count[0] = 0
+        if self._lamp:
+            self._block.light_count[0] = 0
         # Hooks take this for what a sensor reads with nothing in view.
         self._block.offset[: len(ring), 0] = self._idle_level
 
@@ -134,7 +138,9 @@ class MeasuredRobot(SimulatedRobot):
     def _from_lamps(self, lookup: _Lookup, place: complex, heading: complex) -> Array:
         """A lamp is the recorded bulb, moved nearer or further until it is as bright."""
         block, lit = self._block, np.zeros(self.model.ring_size)
-        for k in np.flatnonzero(block.lamp_reach[: len(self.task.world.lamps), 0] > 0):
+        for k in range(len(self.task.world.lamps)):
+            if block.lamp_reach[k, 0] <= 0:
+                continue
             ys = block.lamp_y[k, 0] + block.lamp_length[k, 0] * _BAR_POINTS
             to_lamp = block.lamp_x[k, 0] + 1j * ys - place
             gaps = np.abs(to_lamp) - self.model.radius_mm

@@ -6,6 +6,7 @@ from typing import Any
 from khepera.compute.block import Layout, State, block_at, call, one_lane
 from khepera.compute.jit import Phase
 from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, minimum, where
+from sim.conditions import TYPICAL_OFFSET
 from sim.engine.motion import gap, turned
 from sim.engine.noise import noise_pair, seed_stream
 from sim.engine.state import SIM
@@ -14,8 +15,6 @@ from sim.task import Hook, nothing
 # A hook call's argument is one of these plus a lane. A negative `s.fault` is -1 less the argument
 # of a hook that raised, and a positive one is 1 + the index of a start that overlaps something.
 _START, _STEP, _FINISH = 0, LANES, 2 * LANES
-
-_TYPICAL_OFFSET = 40  # counts; a Khepera II's
 
 # Each task binds its own.
 _TASK_LAYOUT = SIM
@@ -57,7 +56,7 @@ def _vary(s: State, fresh: Lanes) -> None:
     for i in range(s.ring_size):
         gain, offset = noise_pair(s)
         bearing, light = noise_pair(s)
-        shift = min(s.own_offset[i], _TYPICAL_OFFSET) * _within(s.vary_offset, offset)
+        shift = min(s.own_offset[i], TYPICAL_OFFSET) * _within(s.vary_offset, offset)
         angle = _within(s.vary_bearing_deg, bearing) * (math.pi / 180)
         cos, sin = turned(s.own_cos[i], s.own_sin[i], angle)
         s.gain[i] = where(fresh, s.own_gain[i] * _within(s.vary_gain, gain), s.gain[i])

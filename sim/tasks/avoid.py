@@ -1,12 +1,14 @@
 """Go fast and straight, and keep clear of things (Floreano and Mondada).
 
-Their fitness is V (1 - sqrt(dv)) (1 - i), averaged over the steps. The arena is ours.
+Their fitness is V (1 - sqrt(dv)) (1 - i), averaged over the steps. The arena is ours, and so
+are two readings of it. V is signed, or shuffling to and fro on the spot would earn full marks.
+And i is counted from a sensor's idle level, which differs from robot to robot.
 """
 
 import math
 
-from khepera.models import RobotModel
-from sim.episode import scatter
+from khepera.models import MAX_RING_SENSORS, RobotModel
+from sim.episode import forward_speed, scatter
 from sim.task import Episode, Task
 from sim.tasks import scale_for
 from sim.world import Wall, World
@@ -19,12 +21,11 @@ def start(e: Episode) -> None:
 
 
 def step(e: Episode) -> None:
-    speed = (abs(e.left) + abs(e.right)) / (2 * e.top_speed)
     turning = abs(e.left - e.right) / (2 * e.top_speed)
-    nearest = e.proximity[0]
-    for i in range(1, 9):  # rows that a model lacks stay 0
-        nearest = max(nearest, e.proximity[i])
-    e.fitness += speed * (1 - math.sqrt(turning)) * (1 - nearest / e.full_scale) / STEPS
+    nearest = e.proximity[0] - e.offset[0]
+    for i in range(1, MAX_RING_SENSORS):  # rows that a model lacks stay 0
+        nearest = max(nearest, e.proximity[i] - e.offset[i])
+    e.fitness += forward_speed(e) * (1 - math.sqrt(turning)) * (1 - nearest / e.full_scale) / STEPS
     e.done = e.bumped
 
 
@@ -37,10 +38,11 @@ def task(model: RobotModel) -> Task:
         world=World(
             800 * scale, 500 * scale, tuple(Wall(*(mm * scale for mm in wall)) for wall in walls)
         ),
-        starts=[{}] * 4,
+        starts=[{}] * 8,
         steps=STEPS,
         top_speed_mm_s=80 * scale,
         start=start,
         step=step,
         model=model,
+        network="layered:4",
     )

@@ -1,0 +1,189 @@
+"""How much of its simulated fitness a controller keeps on mocks driven by real recordings.
+
+    python -m benchmarks.studies.transfer DATA WORK [box-pushing landmark avoid calibration roaming]
+
+DATA holds khepera1-ir/ and khepera2-ir/. Controllers are kept in WORK as TASK-CONDITIONS-SEED.khc
+and evolved only if they are not there. docs/transfer.md gives the method and the results.
+"""
+
+import argparse
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from benchmarks.studies.recordings import write_khepera2_tables
+from evolve.api import evolve
+from hardware.autopilot import Autopilot
+from hardware.calibration.bench import lend_a_hand
+from hardware.calibration.guided import measure_floor, measure_light
+from hardware.calibration.wall import measure_wall
+from hardware.connection import connect
+from hardware.mock.staging import what_the_mock_did
+from hardware.serial_robot import SerialRobot
+from khepera.controller import Controller
+from khepera.khc import load_controller, save_controller
+from khepera.models import robot_model
+from khepera.profile import Floor, Light, Profile, nominal_profile
+from sim.evaluator import evaluate
+from sim.tasks import task_for
+
+MODELS = ("khepera1", "khepera2")
+EPISODES = {"box-pushing": 18, "landmark": 12, "avoid": 8}  # for each controller on each mock
+ROAM_S = 300
+_SCORING_SEED = 987_654
+
+
+class Mock:
+    """One robot: recorded sensors, and a body that the seed draws and nobody is told of."""
+
+    def __init__(self, data: Path, scratch: Path, model: str, seed: int) -> None:
+        self.model, self.seed, random = model, seed, np.random.default_rng(seed)
+        self.wheel_base_mm = random.uniform(51.6, 53.8)
+        truth = scratch / f"{model}.toml"
+        hidden = {"light": Light(450, 75), "floor": Floor(800, 250)}
+        truth.write_bytes(replace(nominal_profile(robot_model(model)), **hidden).to_toml())
+        self.url = (
+            f"mock://?clock=virtual&profile={truth}&wheel_base_mm={self.wheel_base_mm}"
+            f"&asymmetry={random.uniform(-0.03, 0.03)}&motor_lag_s={random.uniform(0.01, 0.06)}"
+            f"&latency_s={random.uniform(0.001, 0.008)}"
+        )
+        self.tables = self.tables_before = data / "khepera1-ir"
+        if model == "khepera2":  # it is calibrated on one recorded day, and driven on another
+            days = (_day(data, scratch, day % 3) for day in (seed, seed + 1 + seed // 3 % 2))
+            self.tables_before, self.tables = days
+
+    @contextmanager
+    def connected(
+        self, task: str, episode: int, tables: Path, profile: Profile | None = None
+    ) -> Iterator[SerialRobot]:
+        url = f"{self.url}&sensors={tables}&task={task}&start={episode}&seed={self.seed}"
+        with connect(url, profile=profile) as robot:
+            yield robot
+
+    @cached_property
+    def calibration(self) -> tuple[Profile, float, float]:
+        """The profile, the worst error of an offset, and the seconds taken at the wall."""
+        with self.connected("wall", self.seed, self.tables_before) as robot:
+            assert robot.mock
+            body, began_s = robot.mock.body, robot.clock.now()
+            profile, seconds = measure_wall(robot).profile, robot.clock.now() - began_s
+            hand = partial(lend_a_hand, body)
+            light, floor = measure_light(robot, hand), measure_floor(robot, hand)
+            idle = body.simulation.block.offset[:8, 0]
+        worst = np.abs([sensor.offset for sensor in profile.proximity] - idle).max()
+        return replace(profile, light=light, floor=floor), float(worst), seconds
+
+    def fitness(self, controller: Controller, calibrated: bool, told: bool) -> float:
+        task, scores = controller.origin.task, []
+        profile = self.calibration[0] if calibrated else None
+        for episode in range(EPISODES[task]):
+            with self.connected(task, episode, self.tables, profile) as robot:
+                assert robot.mock
+                robot.model_stated, body = told, robot.mock.body
+                Autopilot(robot, controller).drive(
+                    seconds=body.task.steps * body.task.period_s, until=lambda b=body: b.finished
+                )
+                verdict = what_the_mock_did(robot.mock, robot.clock.now())[0]
+                scores.append(verdict["outcome"]["fitness"])
+        return float(np.mean(scores))
+
+    def roam(self, controller: Controller, calibrated: bool, told: bool) -> tuple[int, float]:
+        """Contacts with walls, and the metres between its places at each second."""
+        profile = self.calibration[0] if calibrated else None
+        with self.connected("avoid", 0, self.tables, profile) as robot:
+            assert robot.mock
+            robot.model_stated, body, poses = told, robot.mock.body, []
+            pilot = Autopilot(robot, controller)
+            pilot.drive(seconds=ROAM_S, observe=lambda _: poses.append(body.pose[:2]))
+        places = poses[:: round(1 / controller.period_s)]
+        return body.bumps, sum(map(math.dist, places, places[1:])) / 1000
+
+
+def _day(data: Path, scratch: Path, day: int) -> Path:
+    folder = scratch / f"day-{day}"
+    return folder if folder.is_dir() else write_khepera2_tables(data, day, folder)
+
+
+def evolved(work: Path, task: str, conditions: str, seed: int) -> Controller:
+    path = work / f"{task}-{conditions}-{seed}.khc"
+    if not path.exists():
+        save_controller(evolve(task, conditions=conditions, seed=seed, threads=1).controller, path)
+    return load_controller(path)
+
+
+# The conditions that it was evolved under, whether it is calibrated, and whether --model is given.
+TREATMENTS = {
+    "naive": ("nominal", False, True),
+    "randomised, no --model": ("varied", False, False),
+    "randomised": ("varied", False, True),
+    "randomised, calibrated": ("varied", True, True),
+}
+
+
+def _treatments(model: str) -> dict[str, tuple[str, bool, bool]]:
+    """Controllers are evolved for a II, so only on a I does --model change anything."""
+    return {name: how for name, how in TREATMENTS.items() if how[2] or model != "khepera2"}
+
+
+def transfer(task: str, mocks: list[Mock], work: Path) -> None:
+    for name, (conditions, *how) in _treatments(mocks[0].model).items():
+        controllers = [evolved(work, task, conditions, mock.seed) for mock in mocks]
+        simulated = [
+            evaluate(c, task_for(c), 200, _SCORING_SEED, 1).fitness[0] for c in controllers
+        ]
+        real = [mock.fitness(each, *how) for mock, each in zip(mocks, controllers, strict=True)]
+        kept = 100 * np.divide(real, simulated)
+        print(
+            f"| {task} | {mocks[0].model} | {name} | {np.mean(simulated):.3g} | {np.mean(real):.3g} "
+            f"| {kept.mean():.0f}% ± {kept.std(ddof=1):.0f} | {kept.min():.0f}% to {kept.max():.0f}% |",
+            flush=True,
+        )
+
+
+def calibration(mocks: list[Mock]) -> None:
+    profiles, offsets, seconds = zip(*(mock.calibration for mock in mocks), strict=True)
+    bases = [abs(p.wheel_base_mm - m.wheel_base_mm) for p, m in zip(profiles, mocks, strict=True)]
+    print(
+        f"{mocks[0].model}: wheel base off by {np.mean(bases):.2f} mm, at worst {max(bases):.2f}; "
+        f"worst offset off by {np.mean(offsets):.1f} counts, at worst {max(offsets):.1f}; "
+        f"{max(seconds):.0f} s at most"
+    )
+
+
+def roaming(mocks: list[Mock]) -> None:
+    controller = load_controller("builtin:avoid")
+    for name, (conditions, *how) in _treatments(mocks[0].model).items():
+        if conditions == "varied":
+            bumps, metres = zip(*(mock.roam(controller, *how) for mock in mocks), strict=True)
+            print(
+                f"{mocks[0].model}, {name}: {sum(bumps)} contacts in {len(mocks)} runs of "
+                f"{ROAM_S} s, covering {min(metres):.1f} to {max(metres):.1f} m"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", default=["calibration", "roaming", *EPISODES])
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 110))
+    arguments = parser.parse_args()
+    arguments.work.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        labs = [
+            [Mock(arguments.data, Path(scratch), m, s) for s in arguments.seeds] for m in MODELS
+        ]
+        for part in arguments.parts:
+            study = {"calibration": calibration, "roaming": roaming}.get(part)
+            for mocks in labs:
+                study(mocks) if study else transfer(part, mocks, arguments.work)
+
+
+if __name__ == "__main__":
+    main()

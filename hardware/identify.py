@@ -65,5 +65,5 @@ def _unanswered(link: Link, bauds: Sequence[int]) -> str:
         )
     return (
         f"No answer {place}. Check that the robot is on and in a serial mode, and that the "
-        f"cable is straight, not null-modem.{others}"
+        f"cable is straight, not null-modem. After `khepera flash`, reset it first.{others}"
     )

@@ -44,6 +44,7 @@ class Link:
         self.last_heard = b""
         self._trace = trace
         self._opened_s = self.clock.now()
+        # A reply that is sixteen timeouts late is no longer expected.
         self._unanswered: deque[Command] = deque(maxlen=2 * MAX_FAILURES)
         self._booting = True  # until its first good reply
         self._awake_by_s = -math.inf

@@ -1,10 +1,15 @@
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
 
 from hardware.commands.shared import Amount, Cable, Count, Outing, check_log_path
 from hardware.loop import ControlLoop
 from khepera.errors import lookup
 from khepera.robot import Sense
 from khepera.terminal import Json, say
+
+Rate = Annotated[float | None, Parameter(validator=validators.Number(gte=1e-4, lt=1e6))]
 
 
 def record(
@@ -14,7 +19,7 @@ def record(
     seconds: Amount = None,
     steps: Count = None,
     senses: str = ",".join(Sense),
-    rate: Amount = None,
+    rate: Rate = None,
     json: Json = False,
 ) -> None:
     """Log a robot's sensors without moving it, until Ctrl-C or a limit.

@@ -91,7 +91,7 @@ class Cable:
         chosen = {name: value for name, value in stated.items() if value} | url_options(self.port)
         options, task = own_world(controller, chosen), controller.origin.task
         if "task" not in {*options, *chosen}:
-            cause = f"task {task!r} is not built in" if task else "file names no task"
+            cause = f"task {task!r} is code, or was not found" if task else "file names no task"
             say(
                 f"The controller's {cause}, so the mock robot is in a plain arena. "
                 "To choose its task, use --port 'mock://?task=FILE'."

@@ -23,7 +23,7 @@ from hardware.protocol.codec import Lines, wire_time_s
 _BURST_BYTES = 16  # a serial adapter hands bytes over a few at a time
 _PROGRAM_TICK_S = 0.005
 _BOOT_S = 0.05
-_BUSY_S = 0.001  # a server drops what arrives while it is answering
+_BUSY_S = 0.001  # a server takes this long, and drops what has come just before it answers
 
 
 class Program(Protocol):
@@ -133,14 +133,16 @@ class MockDevice:
             if isinstance(self.firmware, ClassicFirmware) and self._word_command(line.strip()):
                 return
             reply = self.firmware.unknown_reply
+        latency_s = self.options.latency_s
         if not self.firmware.queues_commands:
-            self._deaf_until_s = self.now_s + max(self.options.latency_s, _BUSY_S)
+            latency_s = max(latency_s, _BUSY_S)
+            self._deaf_until_s = self.now_s + latency_s
         fault = self.faults.draw()
         if fault == "reboot" and self.firmware.banner:  # a Khepera IV comes back as a login
             self.reboot()
             return
-        self.send(b"", self.options.latency_s)
-        for pause_s, piece in self.faults.apply(fault, reply):
+        self.send(b"", latency_s)
+        for pause_s, piece in self.faults.apply(fault, line, reply):
             self.send(piece, pause_s)
 
     def _word_command(self, line: bytes) -> bool:

@@ -7,6 +7,7 @@ from khepera.errors import lookup
 
 KINDS = ("split", "garbled", "short", "late", "lost", "stray", "reboot")
 _NOISE = bytes(byte for byte in range(256) if byte not in b"-0123456789")
+_STRAYS = b"d\r\n", b"e,0,0\r\n", b"h,0,0\r\n", b"o,1,2,3,4,5,6,7,8\r\n"
 
 Pieces = list[tuple[float, bytes]]  # bytes to send, each after a pause in seconds
 
@@ -19,7 +20,6 @@ class Faults:
         self.planned: deque[str] = deque()  # these strike the next replies, whatever the share
         self.counts: Counter[str] = Counter()
         self._random = random.Random(seed)
-        self._previous = b""
 
     def draw(self) -> str | None:
         """The fault that strikes the next reply, if any."""
@@ -32,8 +32,7 @@ class Faults:
         self.counts[kind] += 1
         return kind
 
-    def apply(self, kind: str | None, reply: bytes) -> Pieces:
-        previous, self._previous = self._previous, reply
+    def apply(self, kind: str | None, command: bytes, reply: bytes) -> Pieces:
         if kind is None:
             return [(0, reply)]
         place = self._random.randrange(len(reply) - 1)
@@ -49,6 +48,7 @@ class Faults:
                 return [(0, reply[:place])]
             case "late":
                 return [(self.late_s, reply)]
-            case "stray":  # a line that nobody is waiting for comes first
-                return [(0, previous if previous[:1] != reply[:1] else b"l\r\n"), (0, reply)]
+            case "stray":  # the reply to some other command comes first
+                others = [line for line in _STRAYS if line[:1] not in command.lower()]
+                return [(0, self._random.choice([*others, b"$\r\n"])), (0, reply)]
         return []

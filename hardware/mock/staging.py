@@ -3,9 +3,7 @@
 A controller or a log is data: neither ever chooses code to load.
 """
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,11 +12,10 @@ if TYPE_CHECKING:
 
 
 def task_option(name: str) -> dict[str, Any]:
-    """The mock option for a task that a file names, if it is built in or a TOML file."""
-    from sim.tasks import BUILTIN
+    """The mock option for a task that a file names, unless it is code or is missing."""
+    from sim.tasks import is_data
 
-    own_file = Path(name).suffix.lower() == ".toml" and os.path.isfile(name)  # noqa: PTH113
-    return {"task": name} if name in BUILTIN or own_file else {}
+    return {"task": name} if is_data(name) else {}
 
 
 def own_world(controller: "Controller", chosen: Mapping[str, object]) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """Owns the terminal while someone drives: reads its keys, draws on it, and gives it back."""
 
 import math
+import os
 import signal
 import sys
 from contextlib import ExitStack, suppress
 from typing import Any, Self
-
-from blessed import Terminal
 
 from hardware.loop import FREEZE_S, Sample
 from hardware.safety.signals import Interrupted, suspend_process
@@ -24,12 +23,25 @@ def require_terminal() -> None:
         )
 
 
+def _open_terminal() -> Any:
+    # blessed would wait 5 s for each question that a terminal ignores, and takes NO_COLOR to
+    # forbid cursor movement and key reports as well.
+    os.environ.setdefault("BLESSED_QUERY_TIMEOUT_SECONDS", "0.5")
+    from blessed import Terminal
+
+    no_colour = os.environ.pop("NO_COLOR", None)
+    terminal = Terminal(stream=sys.__stderr__)
+    if no_colour:
+        os.environ["NO_COLOR"], terminal.number_of_colors = no_colour, 0
+    return terminal
+
+
 class Cockpit:
     """A context manager. Give `steer` and `show` to a `ControlLoop`, and run until `done`."""
 
     def __init__(self, robot: SerialRobot, speed: int) -> None:
         self.robot, self.done = robot, False
-        self._terminal = Terminal(stream=sys.__stderr__)
+        self._terminal = _open_terminal()
         self._pilot = Pilot(robot.gate, speed)
         self._view = View(self._terminal, robot, self._pilot)
         self._suspending = False
@@ -73,7 +85,8 @@ class Cockpit:
         """Redraws only the lines that changed, which keeps a slow connection responsive."""
         terminal, text = self._terminal, ""
         self._view.update(sample)
-        if (size := (terminal.width, terminal.height)) != self._size:
+        size = terminal.width or 80, terminal.height or 24  # a serial console reports none
+        if size != self._size:
             self._size, self._drawn, text = size, [], terminal.clear
         lines = self._view.lines(*size)
         for row, line in enumerate(lines):

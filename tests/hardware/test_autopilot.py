@@ -1,0 +1,155 @@
+"""The controller that was evolved is the controller that runs."""
+
+import struct
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mock_robots import mock_robot
+from random_controllers import random_controller, random_stream, seeds
+from simple_controllers import cruiser
+
+from hardware.autopilot import Autopilot
+from hardware.connection import connect
+from khepera.controller import INPUT_SENSES, sensor_count
+from khepera.khc import VERSION, decode, encode, load_controller, save_controller
+from khepera.models import KHEPERA1, KHEPERA2, KHEPERA4, MODELS
+from khepera.robot import Readings, Sense
+from sim.simulation import Simulation
+from sim.tasks import load_task
+
+LANE = 5
+models = st.sampled_from(list(MODELS.values()))
+
+
+def simulation_of(controller):
+    task = load_task("avoid", controller.model)
+    simulation = Simulation(task, replace(controller, period_s=task.period_s))
+    simulation.begin(1, [0], [LANE])
+    return simulation
+
+
+def thought(simulation):
+    simulation.think()
+    return int(simulation.block.left[LANE]), int(simulation.block.right[LANE])
+
+
+def speeds_on_the_wire(controller, stream, faults):
+    """Has a mock answer with this stream, and returns what its motors were told at each step."""
+    kinds = "split,garbled,short,late,lost,stray"
+    with mock_robot(f"model={controller.model.name}&faults={faults}&fault_kinds={kinds}") as robot:
+        told = []
+        robot.mock.body.read = lambda _: stream[len(told)]
+        pilot = Autopilot(robot, decode(encode(controller)))
+        pilot.drive(steps=len(stream), observe=lambda _: told.append(robot.mock.motors.ordered))
+    return told
+
+
+@given(models, seeds, st.sampled_from([0, 0.05]))
+def test_any_sensor_stream_gives_the_simulators_speeds_over_the_wire(model, seed, faults):
+    controller, stream = random_controller(seed, model), list(random_stream(seed, 40, model))
+    simulation, expected = simulation_of(controller), []
+    for readings in stream:
+        for sense in INPUT_SENSES:
+            values = getattr(readings, sense)
+            getattr(simulation.block, sense)[: len(values), LANE] = values
+        expected.append(thought(simulation))
+    assert speeds_on_the_wire(controller, stream, faults) == expected
+
+
+@given(models, seeds)
+def test_what_a_simulated_robot_sensed_gives_the_same_speeds_over_the_wire(model, seed):
+    controller = random_controller(seed, model)
+    simulation, stream, expected = simulation_of(controller), [], []
+    for _ in range(40):
+        simulation.sense()
+        sensed = (
+            getattr(simulation.block, s)[: sensor_count(model, s), LANE] for s in INPUT_SENSES
+        )
+        stream.append(Readings(*(tuple(map(int, values)) for values in sensed)))
+        expected.append(thought(simulation))
+        simulation.move()
+    assert speeds_on_the_wire(controller, stream, faults=0) == expected
+
+
+def test_the_shipped_box_pusher_pushes_the_mocks_box(khepera):
+    result = khepera("run", "builtin:box-pushing", "--port", "mock://")
+    assert (result["steps"], result["overruns"], result["retries"]) == (100, 0, 0)
+    assert result["rate_hz"] == 16
+    assert result["outcome"]["pushed_mm"] > 200
+
+
+def test_the_shipped_learner_learns_through_the_wire():
+    controller = load_controller("builtin:landmark")
+    world = f"task=landmark&model={controller.model.name}&conditions={controller.origin.conditions}"
+    seasons = []
+    for start in (0, 1):  # the goal is at the lit end, then at the dark one
+        with mock_robot(f"{world}&start={start}") as robot:
+            robot.sent.clear()
+            body = robot.mock.body
+            Autopilot(robot, controller).drive(until=lambda body=body: body.finished)
+        assert {line[0] for line in robot.sent} == set("NOID")
+        seasons.append(body.outcome["success"])
+    assert np.array(seasons)[:, 7:].mean(axis=1).min() > 0.7
+
+
+def test_it_runs_on_anything_that_answers_as_a_khepera_2(khepera, stand_in, tmp_path):
+    save_controller(cruiser(senses=INPUT_SENSES), path := tmp_path / "c.khc")
+    assert khepera("run", path, "--port", stand_in.path, "--steps", 3)["steps"] == 3
+    step = [b"N", b"O", b"I,3", b"D,10,10"]
+    assert stand_in.lines[-13:] == [*step * 3, b"D,0,0"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: data[:-9], "cut short"),
+        (lambda data: data[:20] + bytes([data[20] ^ 1]) + data[21:], "corrupted"),
+        (lambda data: b"PK\3\4" + data, "not a controller file"),
+        (lambda data: b"", "not a controller file"),
+        (lambda data: data[:4] + struct.pack("<H", VERSION + 1) + data[6:], "Upgrade khepera"),
+    ],
+)
+def test_a_bad_file_is_refused_before_a_byte_is_sent(refused, stand_in, cruiser_file, spoil, cause):
+    cruiser_file.write_bytes(spoil(cruiser_file.read_bytes()))
+    assert cause in refused("run", cruiser_file, "--port", stand_in.path)
+    assert stand_in.lines == []
+
+
+def orders(stand_in):
+    return {line for line in stand_in.lines if line.startswith(b"D")}
+
+
+def test_a_controller_for_another_layout_is_refused(refused, stand_in, tmp_path):
+    save_controller(cruiser(KHEPERA4), path := tmp_path / "c.khc")
+    assert "laid out differently" in refused("run", path, "--port", stand_in.path)
+    assert orders(stand_in) == {b"D,0,0"}
+
+
+def test_a_robot_with_no_floor_input_is_refused(refused, stand_in, tmp_path):
+    save_controller(cruiser(senses=[Sense.FLOOR]), path := tmp_path / "c.khc")
+    del stand_in.replies[b"I"]
+    assert "needs a floor sensor" in refused("run", path, "--port", stand_in.path)
+    assert orders(stand_in) == {b"D,0,0"}
+
+
+def test_a_baud_rate_too_slow_for_the_period_is_refused(refused, stand_in, cruiser_file):
+    message = refused("run", cruiser_file, "--port", stand_in.path, "--baud", 9600)
+    assert "19200 baud or more" in message
+    assert orders(stand_in) == {b"D,0,0"}
+
+
+def test_a_controller_is_adapted_only_to_a_stated_model(stand_in):
+    controller = cruiser(KHEPERA1)
+    with connect(stand_in.path) as robot:
+        assert Autopilot(robot, controller).controller == controller
+    with connect(stand_in.path, model="khepera2") as robot:
+        assert Autopilot(robot, controller).controller.model == KHEPERA2
+
+
+def test_a_controller_file_never_chooses_code_for_the_mock(khepera, tmp_path):
+    (task := tmp_path / "task.py").write_text("raise SystemExit('it ran')")
+    save_controller(cruiser(task=str(task)), path := tmp_path / "c.khc")
+    assert khepera("run", path, "--port", "mock://", "--steps", 2)["task"] == "avoid"

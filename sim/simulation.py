@@ -48,8 +48,8 @@ class Simulation:
         if controller:
             _require_fit(controller, task)
             install(self.block, controller)
-        top_speed = task.top_speed_mm_s / task.model.speed_unit_mm_s
-        set_pace(self.block, task, task.period_s, controller.top_speed if controller else top_speed)
+        self.block.top_speed[0] = top_speed = (controller or task).top_speed
+        set_pace(self.block, task, task.period_s, top_speed)
         self.begin(0, [0] * LANES)  # idle lanes also step, so they too need a sane state
 
     def begin(self, seed: int, episodes: Sequence[int], lanes: Iterable[int] | None = None) -> None:

@@ -119,6 +119,11 @@ class Task:
         return replace(self, conditions=chosen)
 
     @property
+    def top_speed(self) -> int:
+        """In the robot's own units."""
+        return round(self.top_speed_mm_s / self.model.speed_unit_mm_s)
+
+    @property
     def robot_profile(self) -> Profile:
         return self.profile or nominal_profile(self.model)
 
@@ -141,10 +146,9 @@ class Task:
 
     def controller(self, nodes: Sequence[Node], wheels: tuple[int, int]) -> Controller:
         """A controller with this task's robot, pace and inputs."""
-        top_speed = round(self.top_speed_mm_s / self.model.speed_unit_mm_s)
         origin = Origin(task=self.name, conditions=self.conditions.name, profile=self.profile)
         return Controller(
-            self.model, self.period_s, top_speed, self.inputs, tuple(nodes), wheels, origin
+            self.model, self.period_s, self.top_speed, self.inputs, tuple(nodes), wheels, origin
         )
 
     def _ring(self, directions: Directions) -> list[int]:

@@ -40,4 +40,5 @@ def task(model: RobotModel) -> Task:
         memory={"near_mm": 1},
         model=model,
         network="layered:10",
+        generations=600,
     )

@@ -57,4 +57,6 @@ def task(model: RobotModel) -> Task:
         reports=("recharges", "steps"),
         model=model,
         network="layered:5",
+        population=128,
+        generations=500,
     )

@@ -1,6 +1,7 @@
 """Reach the far end of a maze in which the way there first leads away from it.
 
-The walls, start and goal are those of Kheperax's standard maze, with its unit square as 1 m.
+The walls, start and goal are those of Kheperax's standard maze, with its unit square as 1 m. The
+fitness is the closest approach: scored by its last place, a search learns to park in the trap.
 """
 
 from khepera.models import RobotModel
@@ -21,10 +22,10 @@ WALLS_MM = (
 
 
 def step(e: Episode) -> None:
-    """Minus the distance to the goal's edge, so that 0 is the best."""
-    to_goal = distance(e.x, e.y, e.patch_x[0], e.patch_y[0]) - e.patch_radius[0]
-    e.fitness = min(-to_goal, 0)
-    e.done = to_goal <= 0
+    """Minus the narrowest gap so far between the robot and the goal, so that 0 is the best."""
+    gap = distance(e.x, e.y, e.patch_x[0], e.patch_y[0]) - e.patch_radius[0] - e.radius
+    e.fitness = min(max(e.fitness, -gap), 0)
+    e.done = gap <= 0
 
 
 def task(model: RobotModel) -> Task:
@@ -38,11 +39,14 @@ def task(model: RobotModel) -> Task:
             walls=tuple(Wall(*(mm * scale for mm in wall)) for wall in WALLS_MM),
             patches=(Patch(150 * scale, 900 * scale, radius_mm=50 * scale),),
         ),
-        starts=[{"x": 150 * scale, "y": 150 * scale, "heading_deg": 90}],
+        starts=[{"x": 150 * scale, "y": 150 * scale, "heading_deg": 90, "fitness": -1e6}] * 6,
         steps=1000,
         top_speed_mm_s=80 * scale,
         step=step,
         reports=("x", "y"),
         model=model,
-        network="layered:4",
+        network="layered:3",
+        algorithm="cma",
+        population=192,
+        generations=200,
     )

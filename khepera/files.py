@@ -41,13 +41,16 @@ def read_text(path: Path, what: str, limit: int) -> str:
 
 
 def read_toml(path: Path, what: str, schema: type[T]) -> T:
+    text = read_text(path, what, MAX_TOML_BYTES)
     try:
-        return msgspec.convert(tomllib.loads(read_text(path, what, MAX_TOML_BYTES)), schema)
+        return msgspec.convert(tomllib.loads(text), schema)
     except msgspec.ValidationError as error:
         advice = _advice(str(error), schema)
         raise KheperaError(f"{path} is not a valid {what}: {error}. {advice}") from None
     except ValueError as error:
-        raise KheperaError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        at = re.search(r"at line (\d+)", str(error))
+        line = ascii(text.split("\n")[int(at[1]) - 1][:80]) if at else "it"  # shows hidden marks
+        raise KheperaError(f"{path} is not valid TOML: {error}. Correct {line}.") from None
     except RecursionError:
         raise KheperaError(f"{path} nests its brackets too deeply to be a {what}.") from None
 

@@ -257,14 +257,18 @@ def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return builder.gep(values[0], [builder.mul(index, _I64(4 * LANES))], inbounds=True)
 
 
+def _is_row(field: Any, index: Any) -> bool:
+    return isinstance(field, _Rows) and isinstance(index, types.Integer)
+
+
 @type_callable(operator.getitem)
 def _type_get_row(_: Any) -> Any:
-    return lambda field, index: field.item if isinstance(field, _Rows) else None
+    return lambda field, index: field.item if _is_row(field, index) else None
 
 
 @type_callable(operator.setitem)
 def _type_set_row(_: Any) -> Any:
-    return lambda field, index, value: types.none if isinstance(field, _Rows) else None
+    return lambda field, index, value: types.none if _is_row(field, index) else None
 
 
 @lower_builtin(operator.getitem, _Rows, types.Integer)

@@ -65,6 +65,13 @@ class Phase:
         return compiled
 
 
+def reach(function: Any) -> tuple[str, list[FunctionType]]:
+    """A hash of all that a function can reach, and linked copies of it and its helpers."""
+    linker = _Linker()
+    linker.link(getattr(function, "py_func", function))
+    return linker.hash.hexdigest(), linker.copies
+
+
 def _cached(compiled: Any) -> Any:
     with suppress(RuntimeError):  # no folder is writable, so every process compiles
         compiled.enable_caching()

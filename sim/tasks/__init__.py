@@ -20,6 +20,9 @@ BUILTIN = {
     "discriminate": "sim.tasks.discriminate:task",
     "homing": "sim.tasks.homing:task",
     "maze": "sim.tasks.maze:task",
+    "box-pushing-local-external": "sim.tasks.box_fitnesses:local_external",
+    "box-pushing-global-internal": "sim.tasks.box_fitnesses:global_internal",
+    "box-pushing-local-internal": "sim.tasks.box_fitnesses:local_internal",
 }
 
 _DATA_READERS = {

@@ -16,21 +16,24 @@ from sim.world import Disc, World, polyline
 
 @dataclass(frozen=True)
 class Corridor:
-    width_mm: float = 220
+    """Fitted to the pattern of the paper's table 1, and then frozen."""
+
+    width_mm: float = 250
     length_mm: float = 860  # longer than any push
-    bump_spacing_mm: float = 16
-    left_bumps_mm: float = 3
-    right_bumps_mm: float = 8
+    bump_spacing_mm: float = 15
+    left_bumps_mm: float = 4
+    right_bumps_mm: float = 16
     bump_seed: int = 0
     friction: float = 0.3
-    box_radius_mm: float = 23
+    box_radius_mm: float = 22
     robot_y_mm: float = 150
-    box_ahead_mm: float = 110
-    robot_columns_mm: tuple[float, ...] = (-40, 0, 40)  # from the middle
-    box_columns_mm: tuple[float, ...] = (-40, 0, 40)
+    box_ahead_mm: float = 108
+    robot_columns_mm: tuple[float, ...] = (-15, 0, 15)  # from the middle
+    box_columns_mm: tuple[float, ...] = (-28, 0, 28)
 
 
 CORRIDOR = Corridor()
+MEMORY = {"box_x0": 1, "box_y0": 1, "pushed_mm": 1}
 
 # The motion and sensors of Khepera Simulator 2.0, on which the paper built.
 PAPER = Conditions(
@@ -48,15 +51,21 @@ def start(e: Episode) -> None:
     e.box_x0, e.box_y0 = e.disc_x[0], e.disc_y[0]
 
 
-def step(e: Episode) -> None:
+def measure_push(e: Episode) -> None:
     e.pushed_mm = distance(e.box_x0, e.box_y0, e.disc_x[0], e.disc_y[0])
+
+
+def step(e: Episode) -> None:
+    """The paper's global external fitness, kept up to date so that any run can stop early."""
+    measure_push(e)
     e.fitness = e.pushed_mm - distance(e.x, e.y, e.disc_x[0], e.disc_y[0]) / 2
 
 
 def task(model: RobotModel, corridor: Corridor = CORRIDOR) -> Task:
     c, scale = corridor, scale_for(model)
     bumps = random.Random(c.bump_seed)
-    ys = [i * c.bump_spacing_mm for i in range(int(c.length_mm / c.bump_spacing_mm) + 2)]
+    count = int(c.length_mm / c.bump_spacing_mm) + 2
+    ys = [min(i * c.bump_spacing_mm, c.length_mm) for i in range(count)]
     left = [(c.left_bumps_mm * bumps.random() * scale, y * scale) for y in ys]
     right = [((c.width_mm - c.right_bumps_mm * bumps.random()) * scale, y * scale) for y in ys]
     middle = c.width_mm / 2
@@ -85,9 +94,10 @@ def task(model: RobotModel, corridor: Corridor = CORRIDOR) -> Task:
         top_speed_mm_s=80 * scale,
         start=start,
         step=step,
-        memory={"box_x0": 1, "box_y0": 1, "pushed_mm": 1},
+        memory=MEMORY,
         reports=("pushed_mm",),
         model=model,
         paper=PAPER,
-        network="recurrent",
+        network="mirrored:5",
+        generations=1500,
     )

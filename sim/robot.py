@@ -49,7 +49,6 @@ class SimulatedRobot:
         block.left_gain[0] *= 1 - asymmetry / 2
         block.right_gain[0] *= 1 + asymmetry / 2
         block.wheel_base[0] = wheel_base_mm or block.wheel_base[0]
-        block.top_speed[0] = round(self.task.top_speed_mm_s / self.model.speed_unit_mm_s)
         self.travel_mm = (0.0, 0.0)
         self.bumps = 0  # separate contacts with walls and cylinders
         self._touching = False

@@ -139,11 +139,11 @@ def transfer(task: str, mocks: list[Mock], work: Path) -> None:
         ]
         real = [mock.fitness(each, *how) for mock, each in zip(mocks, controllers, strict=True)]
         kept = 100 * np.divide(real, simulated)
-        print(
-            f"| {task} | {mocks[0].model} | {name} | {np.mean(simulated):.3g} | {np.mean(real):.3g} "
-            f"| {kept.mean():.0f}% ± {kept.std(ddof=1):.0f} | {kept.min():.0f}% to {kept.max():.0f}% |",
-            flush=True,
+        means = f"{np.mean(simulated):.3g} | {np.mean(real):.3g}"
+        shares = (
+            f"{kept.mean():.0f} ± {kept.std(ddof=1):.0f} | {kept.min():.0f} to {kept.max():.0f}"
         )
+        print(f"| {task} | {mocks[0].model} | {name} | {means} | {shares} |", flush=True)
 
 
 def calibration(mocks: list[Mock]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hardware.calibration.sensors import error
 from hardware.calibration.wheels import WheelResponse, counted_s, wheel_response
 from hardware.logs.reader import Log
-from khepera.models import RobotModel, robot_model
+from khepera.models import robot_model
 from khepera.profile import Profile, nominal_profile
 from khepera.robot import Sense
 from sim.conditions import ANY_ROBOT, NOMINAL, ONE_ROBOT, TYPICAL_OFFSET, Variation
@@ -23,7 +23,20 @@ HORIZON_MM, _HORIZON_STEPS = 400, 2000
 
 _LEAST_IDLE_STEPS = 20
 _IDLE_BAND = 0.04  # of full scale, above a sensor's lowest readings
-_CALIBRATE = "Run `khepera calibrate`, and give its file to --profile."
+_MOST_ERROR_PERCENT = 12  # the formula itself is off by 8 on the recorded Khepera I
+
+_CALIBRATE = "run `khepera calibrate`, and give its file to --profile."
+_IDLE_ADVICE = (
+    "Some sensors do not idle where the simulator's do. Unless they had something in view "
+    f"throughout, {_CALIBRATE}"
+)
+_NOISE_ADVICE = (
+    "Some sensors are noisier than the simulator's. Keep sunlight and filament lamps off the "
+    "arena, or calibrate in this light and evolve with --profile."
+)
+_ERROR_ADVICE = (
+    f"The sensors read unlike the simulator's. If the world and the start are right, {_CALIBRATE}"
+)
 
 Array = NDArray[np.float64]
 
@@ -73,11 +86,14 @@ def reality_gap(log: Log, profile: Profile | None = None, start: Start | None = 
     findings = _timing(log)
     if wheels:
         findings += _wheels(log, wheels, profile, variation)
+    if log.proximity.size and len(log) >= _LEAST_IDLE_STEPS:
+        findings += _idle_sensors(log.proximity, profile, variation)
     predicted = None
-    if log.proximity.size:
-        if start:
-            predicted = _predicted(log, start, profile)
-        findings += _sensors(log, model, profile, variation, predicted)
+    if log.proximity.size and start:
+        predicted = _predicted(log, start, profile)
+        misfit = error(model, log.proximity[: len(predicted)], predicted) * 100
+        name = "sensors, error (% of full scale)"
+        findings.append(Finding(name, misfit, 0, _MOST_ERROR_PERCENT, _ERROR_ADVICE))
     return Gap(log, profile, findings, wheels, predicted)
 
 
@@ -121,47 +137,29 @@ def _wheels(
     return [*findings, Finding("reading to wheels (ms)", latency_s * 1000, 0, slowest_ms, advice)]
 
 
-def _sensors(
-    log: Log, model: RobotModel, profile: Profile, range_of: Variation, predicted: Array | None
-) -> list[Finding]:
-    findings = []
-    band = _IDLE_BAND * model.full_scale
-    for index, (sensor, readings) in enumerate(
-        zip(profile.proximity, log.proximity.T, strict=True)
-    ):
-        if len(readings) < _LEAST_IDLE_STEPS:
-            break
-        # Successive differences leave out what the robot's own moving adds.
-        noise = np.median(np.abs(np.diff(readings))) / (0.6745 * math.sqrt(2))
-        idle = readings <= np.quantile(readings, 0.02) + max(band, 5 * sensor.noise)
-        level = float(np.median(readings[idle]))
-        if (both := idle[1:] & idle[:-1]).sum() >= _LEAST_IDLE_STEPS:
-            noise = np.diff(readings)[both].std() / math.sqrt(2)
+def _idle_sensors(readings: NDArray, profile: Profile, range_of: Variation) -> list[Finding]:
+    """Without the world, all that can be judged is how each sensor behaves at its lowest."""
+    full_scale, findings, stuck = robot_model(profile.model).full_scale, [], []
+    for index, (sensor, own) in enumerate(zip(profile.proximity, readings.T, strict=True)):
+        # Successive differences leave out most of what the robot's own moving adds.
+        band = max(_IDLE_BAND * full_scale, 5 * np.median(np.abs(np.diff(own))))
+        idle = own <= np.quantile(own, 0.02) + band
+        changes = np.diff(own)[idle[1:] & idle[:-1]]
+        level, noise = (
+            np.median(own[idle]),
+            math.sqrt((changes**2).sum() / max(2 * changes.size, 1)),
+        )
         spread = np.multiply(range_of.offset, min(sensor.offset, TYPICAL_OFFSET))
         low, high = sensor.offset + spread + np.multiply([-1, 1], 2 * sensor.noise + 2)
+        noisiest = 2 * sensor.noise + NOMINAL.proximity_noise * max(level - sensor.offset, 0) + 2
         findings += [
-            Finding(
-                f"sensor {index}, lowest level",
-                level,
-                max(low, 0),
-                high,
-                "Some sensors do not idle where the simulator's do. Unless they had something in "
-                f"view throughout: {_CALIBRATE.replace('Run', 'run')}",
-            ),
-            Finding(
-                f"sensor {index}, noise",
-                noise,
-                0,
-                2 * sensor.noise + NOMINAL.proximity_noise * max(level - sensor.offset, 0) + 2,
-                "Some sensors are noisier than the simulator's. Keep sunlight and filament lamps "
-                "off the arena, or calibrate in this light and evolve with --profile.",
-            ),
+            Finding(f"sensor {index}, lowest level", level, max(low, 0), high, _IDLE_ADVICE),
+            Finding(f"sensor {index}, noise", noise, 0, noisiest, _NOISE_ADVICE),
         ]
-    if predicted is not None:
-        misfit = error(model, log.proximity[: len(predicted)], predicted) * 100
-        advice = f"The sensors read unlike the simulator's. Check the world and pose. {_CALIBRATE}"
-        findings.append(Finding("sensors, error (% of full scale)", misfit, 0, 12, advice))
-    return findings
+        if sensor.gain and sensor.noise and own.min() == own.max() < full_scale:
+            stuck.append(str(index))
+    advice = f"Sensor {', '.join(stuck)} never changed, and may be dead. Test it with a hand."
+    return [*findings, Finding("sensors that never change", len(stuck), 0, 0, advice)]
 
 
 def _predicted(log: Log, start: Start, profile: Profile) -> Array:
@@ -172,11 +170,11 @@ def _predicted(log: Log, start: Start, profile: Profile) -> Array:
     if start.pose:
         body.put(*start.pose)
     model, steps = body.model, min(len(log), _HORIZON_STEPS)
-    travel_mm: Any = np.zeros((steps, 2))
+    travel_mm = np.zeros((steps, 2))
     if log.counters.size:
         times_s = counted_s(log)
         counts = [np.interp(log.time_s[:steps], times_s, wheel) for wheel in log.counters.T]
-        travel_mm = np.diff(counts, prepend=log.counters[:1].T).T * model.count_mm
+        travel_mm = np.diff(counts, prepend=log.counters[:1].T, axis=1).T * model.count_mm
     rolled_mm = np.cumsum(np.abs(travel_mm).max(axis=1))
     readings = []
     for step_mm in travel_mm[rolled_mm <= HORIZON_MM]:

@@ -22,7 +22,7 @@ def draw(gap: Gap, title: str) -> Figure:
     for panel, name in zip(sensors, ("lowest level", "noise"), strict=False):
         _draw_findings(panel, gap, name)
     if gap.wheels:
-        _draw_wheels(parts.pop(), gap, gap.wheels)
+        _draw_wheels(parts.pop(), gap.wheels)
     if gap.predicted is not None:
         _draw_sensors(parts.pop(), gap, gap.predicted)
     figure.suptitle(literal(f"{title} (blue) beside the simulator (grey)"))
@@ -31,9 +31,10 @@ def draw(gap: Gap, title: str) -> Figure:
 
 def _draw_timing(panel: Axes, gap: Gap) -> None:
     steps_ms, period_ms = np.diff(gap.log.time_s) * 1000, gap.log.header.period_s * 1000
-    panel.hist(steps_ms, 61, (0, max(2 * period_ms, 1.05 * steps_ms.max(), 1)), log=True)
+    panel.hist(steps_ms, 61, range=(0, max(2 * period_ms, 1.05 * steps_ms.max(), 1)), log=True)
     if period_ms:
         panel.axvline(period_ms, color="0.5", linestyle="--")
+    panel.set_ylim(bottom=0.5)
     panel.set(xlabel="length of a step (ms)", ylabel="steps")
 
 
@@ -45,10 +46,9 @@ def _draw_findings(panel: Axes, gap: Gap, name: str) -> None:
     panel.set(xlabel="sensor", ylabel=name, xticks=range(len(found)))
 
 
-def _draw_wheels(part: SubFigure, gap: Gap, wheels: WheelResponse) -> None:
-    first = int(wheels.ordered_mm_s.any(axis=1).argmax())
-    steps = slice(first, first + _WHEEL_STEPS)
-    times_s = gap.log.read_s[1:][steps]
+def _draw_wheels(part: SubFigure, wheels: WheelResponse) -> None:
+    steps = slice(_WHEEL_STEPS)
+    times_s = wheels.times_s[steps]
     for wheel, panel in enumerate(part.subplots(1, 2, sharey=True)):
         panel.step(times_s, wheels.ordered_mm_s[steps, wheel], color="0.6", label="ordered")
         panel.plot(times_s, wheels.measured_mm_s[steps, wheel], ".", markersize=3, label="counted")

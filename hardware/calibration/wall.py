@@ -1,6 +1,7 @@
 """A profile from readings beside a flat wall: a robot's own, or those of a .sam table."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ _STATIONS = ((8, (2, 0)), (13, (1,)), (18, (0,)), (24, (1,)), (30, (0,)), (38, (
 
 _WHEEL_BASES = np.linspace(0.8, 1.2, 41)  # to try, as factors of the nominal one
 _HARMONICS = np.arange(1, 13)
+_ASKEW_ROUNDS = 6
 _CYLINDER_MM = 27  # the radius of the one in Evorobot's round.sam
 _LAMP_FALLOFF_MM = 50  # a wall's table fits with under 10, and light.sam with over 100
 
@@ -81,11 +83,10 @@ def measure_wall(robot: SerialRobot) -> Calibration:
         gap_mm = np.maximum(-poses[:, 0] * math.cos(wall) - poses[:, 1] * math.sin(wall), 0)
         return Sweep(gap_mm, wall_deg - np.degrees(poses[:, 2]), readings)
 
-    # Nobody sets a robot down square. What all the bearings have in common is taken to be that.
-    askew_deg = _common_turn_deg(_calibration(model, sweep(0), _SET_UP).profile)
+    askew_deg = _askew_deg(model, sweep)
+    result = _calibration(model, sweep(askew_deg), _SET_UP)
     if abs(askew_deg) > _MOST_ASKEW_DEG:
         raise KheperaError(f"The robot began {abs(askew_deg):.0f} degrees askew. {_SET_UP}")
-    result = _calibration(model, sweep(askew_deg), _SET_UP)
     # Asking for the counters takes as long as an order does, so this is a step without them.
     response = wheel_response(log)
     assert response
@@ -210,7 +211,14 @@ def _calibration(model: RobotModel, sweep: Sweep, advice: str) -> Calibration:
     return Calibration(replace(nominal_profile(model), proximity=rounded), sweep, tuple(errors))
 
 
-def _common_turn_deg(profile: Profile) -> float:
-    typical = nominal_profile(robot_model(profile.model)).proximity
-    pairs = zip(profile.proximity, typical, strict=True)
-    return float(np.mean([turn_between(a.bearing_deg, b.bearing_deg) for a, b in pairs if a.gain]))
+def _askew_deg(model: RobotModel, sweep: Callable[[float], Sweep]) -> float:
+    """Nobody sets a robot down square. What all the bearings have in common is taken to be that."""
+    askew_deg, typical = 0.0, nominal_profile(model).proximity
+    for _ in range(_ASKEW_ROUNDS):
+        pairs = zip(_fits(model, sweep(askew_deg))[0], typical, strict=True)
+        turns = [turn_between(own.bearing_deg, to.bearing_deg) for own, to in pairs if own.gain]
+        common_deg = float(np.mean(turns or 0))
+        if abs(common_deg) < 0.3:
+            break
+        askew_deg += 0.65 * common_deg  # a fit overshoots: only half of a bearing moves its sensor
+    return askew_deg

@@ -9,18 +9,21 @@ from hardware.logs.reader import Log
 from hardware.protocol.codec import wire_time_s
 from khepera.models import robot_model
 
-_DELAYS_S = np.arange(0, 0.4, 0.0025)
-_MOST_STEPS = 50_000  # of those in motion, to search for the delay in
+LONGEST_S = 600  # of a log is looked at, from its first move
+
+_TICK_S = 0.005
+_LEAST_STEPS = 5
 
 Array = NDArray[np.float64]
 
 
 class WheelResponse(NamedTuple):
-    """travel = gain * the orders' travel, `delay_s` later. A motor's lag counts as delay."""
+    """A wheel is fitted as a gain, a dead time and a first-order lag."""
 
     gains: Array  # left, right
-    delay_s: float
-    measured_mm_s: Array  # a row for each step but the first
+    delay_s: float  # the dead time and the lag together
+    times_s: Array
+    measured_mm_s: Array  # over the step that ends at each time
     ordered_mm_s: Array  # over the same intervals, with no delay
 
 
@@ -32,32 +35,33 @@ def counted_s(log: Log) -> Array:
 
 def wheel_response(log: Log) -> WheelResponse | None:
     """None unless the log has counters, and each wheel was ordered to turn."""
-    if not (log.counters.size and log.speeds.size and log.speeds[:-1].any(axis=0).all()):
+    from scipy.optimize import least_squares
+    from scipy.signal import lfilter
+
+    if not (log.counters.size and log.speeds.size):
         return None
-    model, times_s = robot_model(log.header.model), counted_s(log)
-    ordered_s = log.applied_s - wire_time_s(len("d\r\n"), log.header.baud)
-    held_mm = log.speeds[:-1] * model.speed_unit_mm_s * np.diff(ordered_s)[:, None]
-    travel_mm = np.vstack([[0, 0], np.cumsum(held_mm, axis=0)]).T
-    measured_mm = np.diff(log.counters, axis=0) * model.count_mm
+    first = int(log.speeds.any(axis=1).argmax())
+    steps = slice(first, np.searchsorted(log.time_s, log.time_s[first] + LONGEST_S))
+    speeds, times_s = log.speeds[steps], counted_s(log)[steps]
+    if len(speeds) < _LEAST_STEPS or not speeds[:-1].any(axis=0).all():
+        return None
+    model = robot_model(log.header.model)
+    ordered_s = log.applied_s[steps] - wire_time_s(len("d\r\n"), log.header.baud)
+    held_mm = speeds[:-1] * model.speed_unit_mm_s * np.diff(ordered_s)[:, None]
+    ticks_s = ordered_s[0] + np.arange(0, min(np.ptp(ordered_s), LONGEST_S) + _TICK_S, _TICK_S)
+    travel_mm = [np.interp(ticks_s, ordered_s, np.append(0, np.cumsum(w))) for w in held_mm.T]
+    measured_mm = np.diff(log.counters[steps], axis=0) * model.count_mm
 
-    def ordered_mm(delay_s: float, steps: NDArray[np.intp]) -> Array:
-        ends_s = times_s[np.stack([steps, steps + 1])] - delay_s
-        return np.column_stack([np.diff(np.interp(ends_s, ordered_s, w).T) for w in travel_mm])
+    def expected_mm(dead_time_s: float, lag_s: float) -> Array:
+        follow = _TICK_S / (lag_s + _TICK_S)
+        lagging = lfilter([follow], [1, follow - 1], travel_mm)
+        return np.diff([np.interp(times_s - dead_time_s, ticks_s, w) for w in lagging]).T
 
-    def gains(ordered: Array, measured: Array) -> Array:
-        return (ordered * measured).sum(axis=0) / np.maximum((ordered**2).sum(axis=0), 1e-12)
+    def misfit(numbers: Array) -> Array:
+        return (numbers[2:] * expected_mm(*numbers[:2]) - measured_mm).ravel()
 
-    def misfit(delay_s: float) -> float:
-        ordered, measured = ordered_mm(delay_s, moving), measured_mm[moving]
-        return float(((measured - gains(ordered, measured) * ordered) ** 2).sum())
-
-    every = np.arange(len(measured_mm))
-    moving = np.flatnonzero(measured_mm.any(axis=1) | held_mm.any(axis=1))[:_MOST_STEPS]
-    delay_s = float(min(_DELAYS_S, key=misfit))
+    bounds = [0, 0, -np.inf, -np.inf], [1, 1, np.inf, np.inf]
+    found = least_squares(misfit, [0.02, 0.02, 1, 1], bounds=bounds, x_scale=0.01).x
     steps_s = np.maximum(np.diff(times_s), 1e-6)[:, None]
-    return WheelResponse(
-        gains(ordered_mm(delay_s, every), measured_mm),
-        delay_s,
-        measured_mm / steps_s,
-        ordered_mm(0, every) / steps_s,
-    )
+    speeds_mm_s = measured_mm / steps_s, expected_mm(0, 0) / steps_s
+    return WheelResponse(found[2:], float(found[:2].sum()), times_s[1:], *speeds_mm_s)

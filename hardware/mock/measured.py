@@ -32,7 +32,7 @@ class _Lookup:
     def __init__(self, table: Table, idle: Array, noise: Array) -> None:
         signal = table.readings - idle
         signal[signal < 3 * noise] = 0
-        signal[table.readings >= KHEPERA2.full_scale] /= 1 - _RIPPLE  # what saturated still does
+        signal[table.readings >= KHEPERA2.full_scale] *= 1 + 2 * _RIPPLE  # so as to stay so
         self.signal = np.concatenate([signal, np.zeros((2, *signal.shape[1:]))])
         self.first_mm, self.step_mm = table.gaps_mm[0], table.gaps_mm[1] - table.gaps_mm[0]
         self.range_mm = table.gaps_mm[-1] + self.step_mm

@@ -24,7 +24,7 @@ class MockOptions(Struct, frozen=True):
     model: str = "khepera2"
     task: str = "avoid"  # a built-in name, a task file, or `wall` to be calibrated
     conditions: str = "nominal"
-    start: Annotated[int, Meta(ge=0)] = 0
+    start: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     seed: Annotated[int, Meta(ge=0, le=2**62)] = 0
     profile: Profile | None = None  # the robot as it really is; in a URL, a path
     motor_lag_s: Seconds = 0.02  # a guess: no measurement has been published

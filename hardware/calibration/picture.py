@@ -19,7 +19,7 @@ def draw(profile: Profile, sweep: Sweep | None = None) -> Figure:
     model = robot_model(profile.model)
     columns = -(-model.ring_size // 2)
     figure = Figure(figsize=(2.6 * columns + 4.2, 6.4), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=[4.2, 2.6 * columns])
+    ((left, right),) = figure.subfigures(1, 2, squeeze=False, width_ratios=[4.2, 2.6 * columns])
     ring, head_on = left.subplots(2, height_ratios=[1.15, 1])
     _draw_ring(ring, model, profile)
     _draw_head_on(head_on, model, profile, sweep)

@@ -24,7 +24,7 @@ from hardware.logs.reader import Log
 from hardware.odometry import dead_reckon
 from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
-from khepera.models import KHEPERA1, KHEPERA2, RobotModel, robot_model
+from khepera.models import KHEPERA1, KHEPERA2, RobotModel
 from khepera.profile import Profile, ProximitySensor, nominal_profile
 from khepera.robot import Sense
 

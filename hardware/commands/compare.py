@@ -89,7 +89,7 @@ def _start(
                 f"That pose is not in the room, which is {size[0]:g} by {size[1]:g} mm. Measure "
                 "from its lower left corner, as `khepera show` draws it."
             )
-    return Start(world, (start or 0) % 2**32, seed, pose and Pose(*pose))
+    return Start(world, (start or 0) % 2**32, seed, Pose(*pose) if pose else None)
 
 
 def _report(gap: "Gap", picture: Path, as_json: bool) -> None:

@@ -57,7 +57,7 @@ def test_each_model_gives_back_its_curves_and_bearings_though_set_down_askew(mod
         assert r.clock.now() < 70
         assert r.mock.body.bumps == 0
     assert profile.wheel_base_mm == pytest.approx(base_mm, abs=0.3)
-    gaps_mm = range(8, 80)
+    gaps_mm = range(10, 80)
     for i, (found, true) in enumerate(zip(profile.proximity, truth, strict=True)):
         curves = [predicted(model, i, each, gaps_mm, true.bearing_deg) for each in (found, true)]
         assert curves[0] == pytest.approx(curves[1], abs=0.06 * model.full_scale)

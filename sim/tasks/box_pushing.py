@@ -99,5 +99,5 @@ def task(model: RobotModel, corridor: Corridor = CORRIDOR) -> Task:
         model=model,
         paper=PAPER,
         network="mirrored:5",
-        generations=1500,
+        algorithm="restarts",
     )

@@ -2,8 +2,8 @@
 
     python -m benchmarks.studies.transfer DATA WORK [box-pushing landmark avoid calibration roaming]
 
-DATA holds khepera1-ir/ and khepera2-ir/. Controllers are kept in WORK as TASK-CONDITIONS-SEED.khc
-and evolved only if they are not there. docs/transfer.md gives the method and the results.
+DATA holds khepera1-ir/ and khepera2-ir/. Controllers are kept in WORK, and evolved only if they
+are not there. docs/transfer.md gives the method and the results.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -36,6 +37,7 @@ from sim.tasks import task_for
 MODELS = ("khepera1", "khepera2")
 EPISODES = {"box-pushing": 18, "landmark": 12, "avoid": 8}  # for each controller on each mock
 ROAM_S = 300
+_DEFAULT_MODEL = "khepera2"
 _SCORING_SEED = 987_654
 
 
@@ -110,39 +112,50 @@ def _day(data: Path, scratch: Path, day: int) -> Path:
     return folder if folder.is_dir() else write_khepera2_tables(data, day, folder)
 
 
-def evolved(work: Path, task: str, conditions: str, seed: int) -> Controller:
-    path = work / f"{task}-{conditions}-{seed}.khc"
+class Treatment(NamedTuple):
+    conditions: str  # that the controller was evolved under
+    evolved_for: str  # a model, or "profile" for the mock's own calibration
+    calibrated: bool = False
+    told: bool = True  # whether `run` is given --model
+
+
+def treatments(model: str) -> dict[str, Treatment]:
+    own = {
+        "naive": Treatment("nominal", model),
+        "randomised": Treatment("varied", model),
+        "calibrated": Treatment("varied", model, calibrated=True),
+        "evolved for its profile": Treatment("varied", "profile", calibrated=True),
+    }
+    borrowed = {
+        "a II's, naive": Treatment("nominal", _DEFAULT_MODEL),
+        "a II's, with no --model": Treatment("varied", _DEFAULT_MODEL, told=False),
+        "a II's, randomised": Treatment("varied", _DEFAULT_MODEL),
+        "a II's, calibrated": Treatment("varied", _DEFAULT_MODEL, calibrated=True),
+    }
+    return own if model == _DEFAULT_MODEL else own | borrowed
+
+
+def evolved(work: Path, task: str, how: Treatment, mock: Mock) -> Controller:
+    own = how.evolved_for == "profile"
+    robot = f"{mock.model}-profile" if own else how.evolved_for
+    path = work / f"{task}-{robot}-{how.conditions}-{mock.seed}.khc"
     if not path.exists():
-        save_controller(evolve(task, conditions=conditions, seed=seed, threads=1).controller, path)
+        robots = {"profile": mock.calibration[0]} if own else {"model": robot}
+        outcome = evolve(task, conditions=how.conditions, seed=mock.seed, threads=1, **robots)
+        save_controller(outcome.controller, path)
     return load_controller(path)
 
 
-# The conditions that it was evolved under, whether it is calibrated, and whether --model is given.
-TREATMENTS = {
-    "naive": ("nominal", False, True),
-    "randomised, no --model": ("varied", False, False),
-    "randomised": ("varied", False, True),
-    "randomised, calibrated": ("varied", True, True),
-}
-
-
-def _treatments(model: str) -> dict[str, tuple[str, bool, bool]]:
-    """Controllers are evolved for a II, so only on a I does --model change anything."""
-    return {name: how for name, how in TREATMENTS.items() if how[2] or model != "khepera2"}
-
-
-def transfer(task: str, mocks: list[Mock], work: Path) -> None:
-    for name, (conditions, *how) in _treatments(mocks[0].model).items():
-        controllers = [evolved(work, task, conditions, mock.seed) for mock in mocks]
-        simulated = [
-            evaluate(c, task_for(c), 200, _SCORING_SEED, 1).fitness[0] for c in controllers
-        ]
-        real = [mock.fitness(each, *how) for mock, each in zip(mocks, controllers, strict=True)]
+def transfer(task: str, mocks: list[Mock], work: Path, rows: list[str] | None) -> None:
+    for name, how in treatments(mocks[0].model).items():
+        if rows and name not in rows:
+            continue
+        pairs = [(mock, evolved(work, task, how, mock)) for mock in mocks]
+        simulated = [evaluate(c, task_for(c), 100, _SCORING_SEED, 1).fitness[0] for _, c in pairs]
+        real = [mock.fitness(each, how.calibrated, how.told) for mock, each in pairs]
         kept = 100 * np.divide(real, simulated)
         means = f"{np.mean(simulated):.3g} | {np.mean(real):.3g}"
-        shares = (
-            f"{kept.mean():.0f} ± {kept.std(ddof=1):.0f} | {kept.min():.0f} to {kept.max():.0f}"
-        )
+        shares = f"{kept.mean():.0f} ± {kept.std(ddof=1):.0f} | {kept.min():.0f}-{kept.max():.0f}"
         print(f"| {task} | {mocks[0].model} | {name} | {means} | {shares} |", flush=True)
 
 
@@ -158,9 +171,10 @@ def calibration(mocks: list[Mock]) -> None:
 
 def roaming(mocks: list[Mock]) -> None:
     controller = load_controller("builtin:avoid")
-    for name, (conditions, *how) in _treatments(mocks[0].model).items():
-        if conditions == "varied":
-            bumps, metres = zip(*(mock.roam(controller, *how) for mock in mocks), strict=True)
+    for name, how in treatments(mocks[0].model).items():
+        if how[:2] == ("varied", controller.model.name):
+            runs = (mock.roam(controller, how.calibrated, how.told) for mock in mocks)
+            bumps, metres = zip(*runs, strict=True)
             print(
                 f"{mocks[0].model}, {name}: {sum(bumps)} contacts in {len(mocks)} runs of "
                 f"{ROAM_S} s, covering {min(metres):.1f} to {max(metres):.1f} m"
@@ -173,16 +187,19 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*", default=["calibration", "roaming", *EPISODES])
     parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 110))
+    parser.add_argument("--models", nargs="+", default=MODELS, choices=MODELS)
+    parser.add_argument("--rows", nargs="+", choices=treatments(MODELS[0]), help="default: all")
     arguments = parser.parse_args()
     arguments.work.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         labs = [
-            [Mock(arguments.data, Path(scratch), m, s) for s in arguments.seeds] for m in MODELS
+            [Mock(arguments.data, Path(scratch), m, s) for s in arguments.seeds]
+            for m in arguments.models
         ]
         for part in arguments.parts:
             study = {"calibration": calibration, "roaming": roaming}.get(part)
             for mocks in labs:
-                study(mocks) if study else transfer(part, mocks, arguments.work)
+                study(mocks) if study else transfer(part, mocks, arguments.work, arguments.rows)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,8 @@ are two readings of it. V is signed, or shuffling to and fro on the spot would e
 And i is counted from a sensor's idle level, which differs from robot to robot.
 """
 
-import math
-
-from khepera.models import MAX_RING_SENSORS, RobotModel
-from sim.episode import forward_speed, scatter
+from khepera.models import RobotModel
+from sim.episode import avoidance_score, scatter
 from sim.task import Episode, Task
 from sim.tasks import scale_for
 from sim.world import Wall, World
@@ -21,11 +19,7 @@ def start(e: Episode) -> None:
 
 
 def step(e: Episode) -> None:
-    turning = abs(e.left - e.right) / (2 * e.top_speed)
-    nearest = e.proximity[0] - e.offset[0]
-    for i in range(1, MAX_RING_SENSORS):  # rows that a model lacks stay 0
-        nearest = max(nearest, e.proximity[i] - e.offset[i])
-    e.fitness += forward_speed(e) * (1 - math.sqrt(turning)) * (1 - nearest / e.full_scale) / STEPS
+    e.fitness += avoidance_score(e) / e.max_steps
     e.done = e.bumped
 
 

@@ -18,13 +18,14 @@ with atheris.instrument_imports(include=["hardware", "khepera"]) if fuzzing else
     from khepera.khc import load_controller
     from khepera.profile import load_profile
 
-# Each sensor sees the wall at the angles next to its own.
+_LOBE = (6, 4, 1, 0, 0, 0, 0, 0, 0, 0, 1, 4)  # by steps of 30 degrees from a sensor's own angle
 _ROWS = (
-    " ".join("900" if (angle - own + 1) % 12 < 3 else "5" for own in (10, 11, 0, 0, 1, 2, 5, 7))
-    for angle in range(24)
+    " ".join(str(5 + level * _LOBE[angle - own]) for own in (10, 11, 0, 0, 1, 2, 5, 7))
+    for level in (150, 40)
+    for angle in range(12)
 )
 SEEDS = (
-    "\n".join(["8 12 2 5 2", "TURN 0", *_ROWS, "END"]).encode(),
+    "\n".join(["8 12 2 10 10", "TURN 0", *_ROWS, "END"]).encode(),
     (Path(__file__).parents[1] / "samples" / "profile-v1.toml").read_bytes(),
 )
 CONTROLLER = load_controller("builtin:avoid")

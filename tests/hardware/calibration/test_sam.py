@@ -1,4 +1,6 @@
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -96,3 +98,11 @@ def test_what_is_fitted_is_what_the_simulator_reads(model, radius_mm):
         ]
         read = body.read({Sense.PROXIMITY}).proximity
         assert read == pytest.approx(expected, abs=0.005 * model.full_scale)
+
+
+def test_the_fuzzing_harness_starts_from_a_table_that_imports(tmp_path):
+    harness = runpy.run_path(str(Path(__file__).parents[2] / "fuzz" / "fuzz_sam.py"))
+    for seed in harness["SEEDS"]:
+        harness["check"](seed)
+    (tmp_path / "wall.sam").write_bytes(harness["SEEDS"][0])
+    assert not import_table(tmp_path / "wall.sam").dead_sensors

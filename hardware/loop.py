@@ -59,7 +59,7 @@ class ControlLoop:
         self.elapsed_s = 0.0
         self.started_s = start_s = clock.now()
         try:
-            while self.steps < most_steps and self.elapsed_s < end_s - 1e-9:
+            while self.steps < most_steps and self.elapsed_s < end_s * (1 - 1e-9):
                 if until and until():
                     break
                 robot.expect_within(period_s + FREEZE_S)

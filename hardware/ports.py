@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -36,7 +37,7 @@ def open_port(name: str, baud: int, mock: Mapping[str, Any] | None = None) -> se
         if not name.lower().startswith("rfc2217://"):  # which refuses one
             port.write_timeout = _WRITE_TIMEOUT_S
         port.open()
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, re.error) as error:
         raise KheperaError(_explained(name, error)) from None
     with suppress(AttributeError, NotImplementedError, OSError, ValueError):
         port.set_low_latency_mode(True)  # FTDI adapters otherwise hold each reply for 16 ms

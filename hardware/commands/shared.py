@@ -115,6 +115,10 @@ def check_log_path(log: Path | None) -> None:
     require_new(log)
 
 
+def _counted(count: int, one: str, many: str = "") -> str:
+    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
+
+
 class Outing:
     """One use of the loop by a command: its log, its interruption and its report."""
 
@@ -158,8 +162,9 @@ class Outing:
             "interrupted": self.interruption is not None,
         }
         lines = [
-            f"{loop.steps:,} steps in {loop.elapsed_s:.2f} s ({loop.rate_hz:.1f} Hz), with "
-            f"{loop.overruns} overruns and {link.retries} retries. The wheels are stopped.",
+            f"{_counted(loop.steps, 'step')} in {loop.elapsed_s:.2f} s ({loop.rate_hz:.1f} Hz), "
+            f"with {_counted(loop.overruns, 'overrun')} and "
+            f"{_counted(link.retries, 'retry', 'retries')}. The wheels are stopped.",
             link.reboots and f"Reboots of the robot: {link.reboots}. Check its power supply.",
             more,
             self.log and f"Logged to {self.log}. `khepera show {self.log}` plots it.",

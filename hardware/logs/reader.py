@@ -24,7 +24,7 @@ from khepera.models import robot_model
 
 _BATCH = 1024
 MAX_RECORD_BYTES = 1 << 20  # ours are under 4 KiB
-MAX_WHOLE_BYTES = 400 << 20  # two million samples of every sense; in parts there is no limit
+MAX_WHOLE_BYTES = 400 << 20  # 1.7 million samples of every sense; in parts there is no limit
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,9 @@ class LogReader:
             raise self._damaged("its checksum does not match") from None
         except InvalidMagic:
             raise self._foreign() from None
-        except (McapError, ValueError, OverflowError, MemoryError) as error:
+        except (OverflowError, MemoryError):
+            raise self._damaged("it states an impossible length") from None
+        except (McapError, ValueError) as error:
             raise self._damaged(str(error)) from None
         except OSError as error:
             raise KheperaError(

@@ -82,7 +82,7 @@ class Command:
 
     @cached_property
     def _reply_pattern(self) -> re.Pattern[bytes]:
-        value = rb"[-.0-9A-Za-z]+" if self.gives is None else _NUMBER
+        value = rb"[-.0-9A-Za-z]{1,20}" if self.gives is None else _NUMBER
         return re.compile(rb"[%b](?:,%b)*" % ("".join(self.reply_letters).encode(), value))
 
     def _checked(self, argument: object, allowed: range) -> int:

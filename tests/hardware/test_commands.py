@@ -30,6 +30,7 @@ print("loaded:", *sorted({"numba", "matplotlib", "sim"} & sys.modules.keys()))
         ("run {c} --port mock:// --log {folder}/log.csv", "Logs are MCAP"),
         ("run {c} --port mock", "--port mock://"),
         ("run {c} --port moc://", "Cannot open the port"),
+        ("doctor --port hwgrep://(", "Cannot open the port"),
         ("record --port mock:// --log {folder}/l.mcap --senses lihgt", "Did you mean 'light'"),
         ("record --port mock:// --log {folder}/l.mcap --rate 1000", "cannot carry"),
         ("record --port mock:// --log {folder}/l.mcap --rate 1e-300 --steps 2", "--rate"),

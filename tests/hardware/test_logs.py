@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import struct
 import tracemalloc
 from pathlib import Path
 from unittest import mock
@@ -128,6 +129,13 @@ def test_a_file_padded_without_end_is_not_read_to_its_end(tmp_path, start):
         file.write(start)
         file.truncate(8 * reader.MAX_RECORD_BYTES)
     with pytest.raises(KheperaError, match="no sample in 1 MiB"):
+        read_log(path)
+
+
+def test_a_file_that_lies_about_a_length_is_refused(tmp_path):
+    attachment = struct.pack("<BQ24xQ", 9, 50, 2**63)
+    (path := tmp_path / "log.mcap").write_bytes(MCAP0_MAGIC + attachment)
+    with pytest.raises(KheperaError, match="impossible length"):
         read_log(path)
 
 

@@ -29,6 +29,11 @@ def test_missed_steps_are_not_made_up_in_a_burst():
     assert loop.overruns == 1
 
 
+def test_the_shortest_time_limit_still_gives_a_step():
+    with mock_robot() as robot:
+        assert start_times(robot, lambda _: None, seconds=1e-12)[1] == [0]
+
+
 def test_a_sample_holds_the_speeds_really_applied():
     with mock_robot(max_speed=2) as robot:
         samples = []

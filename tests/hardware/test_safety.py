@@ -3,12 +3,14 @@ import signal
 import time
 
 import pytest
+import serial
 from hypothesis import given
 from hypothesis import strategies as st
 from mock_robots import mock_robot, ordered_speeds
 
 from hardware.connection import connect
 from hardware.safety.gate import Gate
+from hardware.safety.guardian import Guardian
 from khepera.errors import KheperaError
 from khepera.models import KHEPERA2, MODELS
 from khepera.robot import STOP, WheelSpeeds
@@ -115,6 +117,15 @@ def test_a_link_gone_quiet_stops_the_wheels_and_says_so(stand_in, running):
 def test_a_users_own_script_is_guarded_too(python, stand_in, name):
     script = python("-c", DRIVE_AND_SLEEP, stand_in.path)
     assert seconds_to_stop(stand_in, lambda: script.send_signal(getattr(signal, name))) < 0.5
+
+
+def test_a_guardian_that_cannot_share_the_port_opens_it_afresh(stand_in):
+    """As on Windows."""
+    stand_in.wheels = 5, 5
+    port = serial.SerialBase(baudrate=38400)
+    port.port = stand_in.path
+    Guardian(port, b"D,0,0\n").dismiss(wheels_stopped=False)
+    wait_until(lambda: not stand_in.moving, 5)
 
 
 def test_a_guardian_that_dies_is_replaced(stand_in):

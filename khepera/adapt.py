@@ -13,13 +13,18 @@ from khepera.controller import Controller, Input, Kind, Link, Node
 from khepera.errors import KheperaError
 from khepera.infrared import echo
 from khepera.models import RobotModel, robot_model
-from khepera.profile import Profile, ProximitySensor, nominal_profile
+from khepera.profile import Profile, ProximitySensor
 from khepera.robot import Sense
 
 _DISTANCES_MM = np.geomspace(1000, 0.1, 600)
 _TOLERANCE = 0.01  # of an input's range
 _MAX_RAMPS = 4  # for one input; each costs a Khepera II about 0.1 ms a step
 _END_SHARE = 0.1  # of full scale
+
+# By robot, and the model that its controller expects: a factor on the distances that it shows.
+# A I saturates twice as far from a wall as a II, so it must halve them to show the last 20 mm.
+# The way back did best at 1.4 in simulation: at 2, a II comes too near to walls.
+_DISTANCE_SCALES = {("khepera1", "khepera2"): 0.5, ("khepera2", "khepera1"): 1.4}
 
 
 def require_layout(controller: Controller, model: RobotModel) -> None:
@@ -36,15 +41,13 @@ def adapted(controller: Controller, profile: Profile) -> Controller:
     require_layout(controller, model)
     if profile == expected:
         return controller
-    # A Khepera I saturates twice as far from a wall as a II, so it cannot show a II's controller
-    # the last 20 mm. It shows that controller a world that is nearer, in proportion.
-    nearer = min(_saturation_mm(controller.model) / _saturation_mm(model), 1)
+    scale = _DISTANCE_SCALES.get((model.name, controller.model.name), 1.0)
     inputs: list[Input] = []
     sums: list[Node] = []  # one node stands in for each old input
     for each in controller.inputs:
         if each.sense == Sense.PROXIMITY:
             sensors = profile.proximity[each.sensor], expected.proximity[each.sensor]
-            readings = _equivalents(*sensors, model.full_scale, controller.model.full_scale, nearer)
+            readings = _equivalents(*sensors, model.full_scale, controller.model.full_scale, scale)
             base, ramps = _ramps(each, np.clip((readings - each.offset) * each.gain, 0, 1))
         else:
             base, ramps = 0.0, [(_rescaled(each, profile, expected), 1.0)]
@@ -81,24 +84,19 @@ def _rescaled(source: Input, own: Profile, expected: Profile) -> Input:
     )
 
 
-def _signal(sensor: ProximitySensor, distances_mm: np.ndarray = _DISTANCES_MM) -> np.ndarray:
+def _signal(sensor: ProximitySensor, distances_mm: np.ndarray) -> np.ndarray:
     return sensor.gain * echo(distances_mm, 1, sensor.falloff_mm) - sensor.threshold
 
 
-def _saturation_mm(model: RobotModel) -> float:
-    typical = nominal_profile(model).proximity[0]
-    return float(np.interp(model.full_scale - typical.offset, _signal(typical), _DISTANCES_MM))
-
-
 def _equivalents(
-    own: ProximitySensor, expected: ProximitySensor, top: int, expected_top: int, nearer: float
+    own: ProximitySensor, expected: ProximitySensor, top: int, expected_top: int, scale: float
 ) -> np.ndarray:
-    """For each raw reading of `own`: what `expected` would read, `nearer` times as far away."""
+    """For each raw reading of `own`: what `expected` would read, `scale` times as far away."""
     if not own.gain or own.offset >= top:
         return np.full(top + 1, expected.offset)
     raw = np.arange(top + 1)
-    wanted = np.maximum(_signal(expected, nearer * _DISTANCES_MM), 0)
-    seen = np.interp(np.maximum(raw - own.offset, 0), _signal(own), wanted)
+    wanted = np.maximum(_signal(expected, scale * _DISTANCES_MM), 0)
+    seen = np.interp(np.maximum(raw - own.offset, 0), _signal(own, _DISTANCES_MM), wanted)
     # At either end of its range a sensor says only "nothing" or "very near", and so must these.
     end = _END_SHARE * top
     seen -= seen[0] * np.clip(1 - (raw - own.offset) / end, 0, 1)

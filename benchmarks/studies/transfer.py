@@ -35,9 +35,8 @@ from sim.evaluator import evaluate
 from sim.tasks import task_for
 
 MODELS = ("khepera1", "khepera2")
-EPISODES = {"box-pushing": 18, "landmark": 12, "avoid": 8}  # for each controller on each mock
+EPISODES = {"box-pushing": 18, "landmark": 8, "avoid": 8}  # for each controller on each mock
 ROAM_S = 300
-_DEFAULT_MODEL = "khepera2"
 _SCORING_SEED = 987_654
 
 
@@ -114,35 +113,30 @@ def _day(data: Path, scratch: Path, day: int) -> Path:
 
 class Treatment(NamedTuple):
     conditions: str  # that the controller was evolved under
-    evolved_for: str  # a model, or "profile" for the mock's own calibration
+    evolved_for: str
     calibrated: bool = False
     told: bool = True  # whether `run` is given --model
 
 
 def treatments(model: str) -> dict[str, Treatment]:
-    own = {
+    """A borrowed controller was evolved for the other model."""
+    (other,) = set(MODELS) - {model}
+    return {
         "naive": Treatment("nominal", model),
         "randomised": Treatment("varied", model),
         "calibrated": Treatment("varied", model, calibrated=True),
-        "evolved for its profile": Treatment("varied", "profile", calibrated=True),
+        "borrowed-naive": Treatment("nominal", other),
+        "borrowed-unadapted": Treatment("varied", other, told=False),
+        "borrowed": Treatment("varied", other),
+        "borrowed-calibrated": Treatment("varied", other, calibrated=True),
     }
-    borrowed = {
-        "a II's, naive": Treatment("nominal", _DEFAULT_MODEL),
-        "a II's, with no --model": Treatment("varied", _DEFAULT_MODEL, told=False),
-        "a II's, randomised": Treatment("varied", _DEFAULT_MODEL),
-        "a II's, calibrated": Treatment("varied", _DEFAULT_MODEL, calibrated=True),
-    }
-    return own if model == _DEFAULT_MODEL else own | borrowed
 
 
-def evolved(work: Path, task: str, how: Treatment, mock: Mock) -> Controller:
-    own = how.evolved_for == "profile"
-    robot = f"{mock.model}-profile" if own else how.evolved_for
-    path = work / f"{task}-{robot}-{how.conditions}-{mock.seed}.khc"
+def evolved(work: Path, task: str, how: Treatment, seed: int) -> Controller:
+    path = work / f"{task}-{how.evolved_for}-{how.conditions}-{seed}.khc"
     if not path.exists():
-        robots = {"profile": mock.calibration[0]} if own else {"model": robot}
-        outcome = evolve(task, conditions=how.conditions, seed=mock.seed, threads=1, **robots)
-        save_controller(outcome.controller, path)
+        run = evolve(task, model=how.evolved_for, conditions=how.conditions, seed=seed, threads=1)
+        save_controller(run.controller, path)
     return load_controller(path)
 
 
@@ -150,7 +144,7 @@ def transfer(task: str, mocks: list[Mock], work: Path, rows: list[str] | None) -
     for name, how in treatments(mocks[0].model).items():
         if rows and name not in rows:
             continue
-        pairs = [(mock, evolved(work, task, how, mock)) for mock in mocks]
+        pairs = [(mock, evolved(work, task, how, mock.seed)) for mock in mocks]
         simulated = [evaluate(c, task_for(c), 100, _SCORING_SEED, 1).fitness[0] for _, c in pairs]
         real = [mock.fitness(each, how.calibrated, how.told) for mock, each in pairs]
         kept = 100 * np.divide(real, simulated)
@@ -186,7 +180,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*", default=["calibration", "roaming", *EPISODES])
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 110))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(11, 21))
     parser.add_argument("--models", nargs="+", default=MODELS, choices=MODELS)
     parser.add_argument("--rows", nargs="+", choices=treatments(MODELS[0]), help="default: all")
     arguments = parser.parse_args()

@@ -53,7 +53,6 @@ def head_on(profile, gaps_mm):
         (KHEPERA2, robot(KHEPERA2, offset=150, gain=620)),
         (KHEPERA2, robot(KHEPERA2, offset=5, gain=900, falloff_mm=6, threshold=3)),
         (KHEPERA1, robot(KHEPERA1, gain=4400, falloff_mm=3, threshold=300)),
-        (KHEPERA1, nominal_profile(KHEPERA2)),
         (KHEPERA4, robot(KHEPERA4, offset=200, gain=7000)),
     ],
 )
@@ -67,12 +66,16 @@ def test_the_same_wall_looks_the_same_through_other_sensors(expects, own):
     assert np.array_equal(before[1:], now[:-1])
 
 
-def test_a_khepera_1_shows_a_khepera_2s_controller_everything_at_half_the_distance():
-    gaps_mm, own = np.arange(2.0, 34), nominal_profile(KHEPERA1)
-    wanted = head_on(nominal_profile(KHEPERA2), gaps_mm / 2) / 10.2
-    controller = adapted(meter(KHEPERA2), own)
+@pytest.mark.parametrize(
+    ("model", "expects", "scale", "idle"),
+    [(KHEPERA1, KHEPERA2, 0.5, 4), (KHEPERA2, KHEPERA1, 1.4, 0)],
+)
+def test_between_a_khepera_1_and_a_2_distances_are_scaled(model, expects, scale, idle):
+    gaps_mm, own = np.arange(2.0, 34), nominal_profile(model)
+    wanted = head_on(nominal_profile(expects), gaps_mm * scale) / 10.2
+    controller = adapted(meter(expects), own)
     assert shown(controller, head_on(own, gaps_mm))[0] == pytest.approx(wanted, abs=3)
-    assert shown(controller, [0, 3])[0].tolist() == [4, 4]  # nothing in view
+    assert shown(controller, [0, own.proximity[0].offset])[0].tolist() == [idle, idle]
 
 
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)

@@ -224,7 +224,11 @@ def _get_field(context: Any, builder: Any, view: Any, value: Any, name: str) -> 
     kind, address = _field_type(view, name), _field_address(builder, view, value, name)
     if isinstance(kind, _Rows | types.CPointer):
         return builder.bitcast(address, context.get_value_type(kind))
-    return _load(context, builder, address, kind)
+    loaded = _load(context, builder, address, kind)
+    if isinstance(view, _OneLane) and not view.layout.fields[name].per_lane:
+        # One lane's code never sets a shared field. Unless told so, LLVM keeps a loop scalar.
+        loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return loaded
 
 
 def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:

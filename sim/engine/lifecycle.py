@@ -15,6 +15,7 @@ from sim.task import Hook, nothing
 # A hook call's argument is one of these plus a lane. A negative `s.fault` is -1 less the argument
 # of a hook that raised, and a positive one is 1 + the index of a start that overlaps something.
 _START, _STEP, _FINISH = 0, LANES, 2 * LANES
+_STEP_ALL = -LANES  # given at run time: LLVM unrolls a loop of known length, and leaves it scalar
 
 # Each task binds its own.
 _TASK_LAYOUT = SIM
@@ -23,21 +24,21 @@ _start = _step = _finish = nothing
 
 def _hooks(address: int, event: int) -> None:
     s = block_at(address, _TASK_LAYOUT)
-    if event == _STEP:
-        for lane in range(LANES):  # the compiler turns this loop into SIMD code where it can
-            try:
-                _step(one_lane(s, lane))
-            except Exception:
-                if s.live >> lane & 1:  # idle lanes step on past the end of their episodes
-                    s.fault = -1 - (_STEP + lane)
-        return
     try:
-        if event >= _FINISH:
+        if event < 0:
+            for lane in range(min(-event, LANES)):  # SIMD code, if the hook allows
+                e = one_lane(s, lane)
+                _step(e)
+                e.stepped = 1
+        elif event >= _FINISH:
             _finish(one_lane(s, event - _FINISH))
+        elif event >= _STEP:
+            _step(one_lane(s, event - _STEP))
         else:
             _start(one_lane(s, event - _START))
     except Exception:
-        s.fault = -1 - event
+        if event >= 0:
+            s.fault = -1 - event
 
 
 def hooks(layout: Layout, start: Hook, step: Hook, finish: Hook) -> Phase:
@@ -108,12 +109,25 @@ def _begin(address: int, lanes: int) -> None:
         s.fault = 1 + one_lane(s, lowest_lane(overlapping)[0]).start
 
 
+def _step_lanes(s: State, live: int) -> None:
+    """Idle lanes step on past their episodes' ends, so it is no fault if one of them raises."""
+    s.stepped = 0
+    call(s.hooks, s, _STEP_ALL)
+    missed = lanes_set(s.stepped < 1)
+    if missed:
+        raised = lowest_lane(missed)[0]
+        if live >> raised & 1:
+            s.fault = -1 - (_STEP + raised)
+        for lane in range(raised + 1, LANES):
+            if live >> lane & 1:
+                call(s.hooks, s, _STEP + lane)
+
+
 def _judge(address: int, live: int) -> None:
     """Score the step just made, and mark in `s.ended` the live lanes whose episodes are over."""
     s = block_at(address, SIM)
     s.steps += 1
-    s.live = live
-    call(s.hooks, s, _STEP)
+    _step_lanes(s, live)
     out_of_steps = s.steps >= s.max_steps
     s.done = where(out_of_steps, 1, s.done)
     waiting = lanes_set(s.done > 0) & live

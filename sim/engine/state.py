@@ -19,8 +19,8 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("start", "fitness", "steps", "done", "scratch"), LANE),
     seed=INTEGER,
     max_steps=NUMBER,
-    live=INTEGER,  # a bit for each lane that is being judged
-    ended=INTEGER,  # and for each whose episode has just ended
+    stepped=LANE,  # whether the step hook has got through this lane
+    ended=INTEGER,  # a bit for each lane whose episode has just ended
     fault=INTEGER,
     # The robot. Speeds are in its own units.
     **dict.fromkeys(("x", "y", "cos", "sin", "bumped"), LANE),

@@ -38,18 +38,20 @@ def forward_speed(e: Episode) -> float:
 
 
 def nearness(e: Episode) -> float:
-    """The highest proximity reading, from 0 to 1."""
-    highest = e.proximity[0]
-    for i in range(1, MAX_RING_SENSORS):  # rows that are not simulated stay 0
-        highest = max(highest, e.proximity[i])
+    """The highest proximity reading above that sensor's idle level, from 0 to 1."""
+    highest = _ZERO
+    for i in range(MAX_RING_SENSORS):  # rows that are not simulated stay 0
+        highest = max(highest, e.proximity[i] - e.offset[i])
     return highest / e.full_scale
 
 
 def avoidance_score(e: Episode) -> float:
-    """Floreano and Mondada's V (1 - sqrt(dv)) (1 - i): 1 for fast, straight and clear of things."""
-    span = e.top_speed + e.top_speed
-    speed, turning = (abs(e.left) + abs(e.right)) / span, abs(e.left - e.right) / span
-    return speed * (_ONE - math.sqrt(turning)) * (_ONE - nearness(e))
+    """Floreano and Mondada's V (1 - sqrt(dv)) (1 - i): 1 for fast, straight and clear of things.
+
+    V keeps its sign here, or shuffling to and fro on the spot would score best.
+    """
+    turning = abs(e.left - e.right) / (e.top_speed + e.top_speed)
+    return forward_speed(e) * (_ONE - math.sqrt(turning)) * (_ONE - nearness(e))
 
 
 def on_patch(e: Episode) -> bool:

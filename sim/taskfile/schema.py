@@ -94,6 +94,6 @@ class TaskFile(Table, frozen=True, kw_only=True):
     end_on: frozenset[Literal["bump", "patch"]] = frozenset()
     sensors: Sensors = Sensors()
     world: WorldTable
-    starts: Annotated[tuple[StartTable, ...], Meta(min_length=1)] = (StartTable(repeat=4),)
+    starts: Annotated[tuple[StartTable, ...], Meta(min_length=1)] = (StartTable(repeat=8),)
     fitness: FitnessTable  # type: ignore[valid-type]
     search: SearchTable = SearchTable()

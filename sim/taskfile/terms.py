@@ -7,6 +7,8 @@ over the whole duration, so steps that an early end cuts off count as 0.
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
+
 from sim.episode import (
     avoidance_score,
     distance,
@@ -20,6 +22,7 @@ from sim.episode import (
 from sim.task import Episode, Hook
 
 GRID = 10  # `explored` counts the cells of a grid with this many a side
+_CELLS = np.float32(GRID)
 
 
 def avoidance(e: Episode) -> float:
@@ -58,9 +61,15 @@ def survived(e: Episode) -> float:
 
 
 def explored(e: Episode) -> float:
-    cell = int(GRID * e.y / e.height) * GRID + int(GRID * e.x / e.width)
-    e.explored += (1 - e.visited[cell]) * (1 / GRID**2)
-    e.visited[cell] = 1
+    """Each row of the grid is the bits of one number, since indexing by cell would not be SIMD."""
+    row, column = np.int32(e.y / e.height * _CELLS), np.int32(e.x / e.width * _CELLS)
+    new = False
+    for each in range(GRID):
+        before = np.int32(e.visited[each])
+        after = np.int32(before | np.int32(row == each) << column)
+        e.visited[each] = after
+        new |= after != before
+    e.explored += new * (1 / GRID**2)
     return e.explored
 
 
@@ -131,7 +140,7 @@ NEEDS = {term.__name__: needs for term, needs in _TERMS.items()} | {"patch": ("p
 def memory(terms: tuple[str, ...]) -> dict[str, int]:
     """Weights are fields, not constants, so that changing one compiles nothing."""
     shared = {"x_range": 2, "y_range": 2, "heading_range": 2, "began": 4, "weight": len(TERMS)}
-    return shared | dict.fromkeys(terms, 1) | ({"visited": GRID**2} if "explored" in terms else {})
+    return shared | dict.fromkeys(terms, 1) | ({"visited": GRID} if "explored" in terms else {})
 
 
 def start(e: Episode) -> None:

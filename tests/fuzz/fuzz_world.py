@@ -3,6 +3,7 @@
 python tests/fuzz/fuzz_world.py -max_total_time=60
 """
 
+import importlib
 import io
 import sys
 import tempfile
@@ -47,8 +48,11 @@ def check(data: bytes) -> None:
 if __name__ == "__main__":
     import atheris
 
-    with atheris.instrument_imports(include=["sim.taskfile", "tomllib", "PIL"]):
-        import sim.taskfile.toml  # noqa: F401
+    import sim.taskfile.plans  # first, since numba cannot compile instrumented code
+
+    with atheris.instrument_imports():
+        importlib.reload(sim.taskfile.plans)
+        importlib.import_module("sim.taskfile.toml")
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(SEEDS):
             Path(corpus, str(number)).write_bytes(seed)

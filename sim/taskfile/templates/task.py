@@ -14,8 +14,8 @@ def start(e: Episode) -> None:
 
 
 def step(e: Episode) -> None:
-    """After each move. Here: get as far from the start as possible, without touching anything."""
-    e.fitness = max(e.fitness, distance(e.x, e.y, e.x0, e.y0))
+    """After each move. Here: be far from the start, on average, and never touch anything."""
+    e.fitness += distance(e.x, e.y, e.x0, e.y0) / e.max_steps
     e.done = e.bumped
 
 
@@ -27,5 +27,6 @@ task = Task(
     step=step,
     memory={"x0": 1, "y0": 1},  # your own fields of `e`, and how many numbers each holds
     network="layered:4",
+    population=128,
     generations=200,
 )

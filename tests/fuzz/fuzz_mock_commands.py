@@ -9,8 +9,7 @@ if fuzzing := __name__ == "__main__":
     import atheris
 
 with atheris.instrument_imports(include=["hardware"]) if fuzzing else nullcontext():
-    from hardware.mock.device import MockDevice
-    from hardware.mock.options import MockOptions
+    from hardware.mock.protocol_mock import Serial
 
 SEEDS = (
     b"\0J,127,65535,0,0\nC,8388606,-8388606\nK\nG,2147483647,-2147483648\nD,127,-127\nH\nE\nlist\n",
@@ -22,28 +21,26 @@ SEEDS = (
 
 @cache
 def mock(number):
-    return MockDevice(MockOptions(model=f"khepera{number}", clock="virtual"))
+    return Serial(f"mock://?clock=virtual&model=khepera{number}", 115200, timeout=0.1)
 
 
-def exchange(device, data, seconds):
-    device.receive(data, device.now_s)
-    end_s = device.now_s + device.backlog_s(device.now_s) + seconds
-    answer = device.transmit(end_s)
-    device.catch_up(end_s)
-    return answer
+def answer_to(port, line):
+    port.write(line)
+    return b"".join(iter(lambda: port.read(1000), b""))
 
 
 def check(data: bytes):
-    device = mock(int.from_bytes(data[:1]) % 4 + 1)
-    device.firmware.reset()
+    port = mock(int.from_bytes(data[:1]) % 4 + 1)
+    port.device.firmware.reset()
     for line in data[1:].splitlines(keepends=True):
-        exchange(device, line, 0.02)
-    body = device.body
+        port.write(line)
+        port.read_until(b"\n")
+    body = port.device.body
     assert all(map(math.isfinite, (*body.pose, *body.travel_mm)))
     assert max(map(abs, body.wheel_speeds)) <= 1.1 * body.model.max_speed
-    exchange(device, b"\n", 0.1)
-    exchange(device, b"restart\n", 1)  # out of the loader, if it is in it
-    assert exchange(device, b"B\n", 0.1).splitlines()[-1].startswith(b"b,")
+    answer_to(port, b"\n")
+    answer_to(port, b"restart\n")  # out of the loader, if it is in it
+    assert answer_to(port, b"B\n").startswith(b"b,")
 
 
 if fuzzing:

@@ -5,19 +5,15 @@ dialect, or that the robot must be identified first.
 """
 
 import sys
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
-if fuzzing := __name__ == "__main__":
-    import atheris
-
-with atheris.instrument_imports(include=["hardware"]) if fuzzing else nullcontext():
-    from hardware.classic_robot import ClassicRobot
-    from hardware.clock import VirtualClock
-    from hardware.identify import identify
-    from hardware.link import Link
-    from hardware.protocol.dialects import KHEPERA_I_II, KHEPERA_III, KHEPERA_IV
-    from khepera.errors import KheperaError
-    from khepera.robot import Sense
+from hardware.classic_robot import ClassicRobot
+from hardware.clock import VirtualClock
+from hardware.identify import identify
+from hardware.link import Link
+from hardware.protocol.dialects import KHEPERA_I_II, KHEPERA_III, KHEPERA_IV
+from khepera.errors import KheperaError
+from khepera.robot import Sense
 
 SEEDS = (
     b"\0b,5.02,5.01\r\n|n,1,2,3,4,5,6,7,8\r\n|b,5.02,5.01\r\n|n,1,2,3,4,5,6,7,8\r\n|i,3\r\n",
@@ -63,6 +59,9 @@ def check(data: bytes):
         robot.motion_status()
 
 
-if fuzzing:
+if __name__ == "__main__":
+    import atheris
+
+    atheris.instrument_all()
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

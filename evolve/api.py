@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from numpy.typing import ArrayLike
@@ -13,6 +12,7 @@ from evolve.run import Outcome, run
 from evolve.settings import resolve
 from khepera.controller import Controller
 from khepera.network import pruned
+from khepera.profile import Profile
 from sim.evaluator import Evaluator, Scores
 from sim.task import Task
 from sim.tasks import load_task
@@ -22,12 +22,33 @@ def evolve(
     task: str | Path | Task,
     out: str | Path | None = None,
     *,
+    seed: int | None = None,
+    algorithm: str | None = None,
+    network: str | None = None,
+    population: int | None = None,
+    generations: int | None = None,
+    model: str | None = None,
+    profile: Profile | None = None,
+    conditions: str | None = None,
     threads: int | None = None,
     resume: bool = False,
-    **settings: Any,
 ) -> Outcome:
-    """What `khepera evolve` does, with its options as keywords. Without `out`, nothing is saved."""
-    return run(*resolve(task, **settings), Path(out) if out else None, threads, resume)
+    """What `khepera evolve` does, with its options as keywords. Without `out`, nothing is saved.
+
+    To resume, repeat the call that began the run; `generations` may be raised.
+    """
+    settings, loaded = resolve(
+        task,
+        seed=seed,
+        algorithm=algorithm,
+        network=network,
+        population=population,
+        generations=generations,
+        model=model,
+        profile=profile,
+        conditions=conditions,
+    )
+    return run(settings, loaded, Path(out) if out else None, threads, resume)
 
 
 class Problem:

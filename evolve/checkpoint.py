@@ -32,21 +32,24 @@ class _Entry(Struct, array_like=True, gc=False):
 class _File(Struct):
     version: Literal[1]
     entries: list[_Entry]
+    task_digest: str = ""
 
 
 class Checkpoint:
     def __init__(self, path: Path | None = None) -> None:
         self._entries: list[_Entry] = []
         self._next = self._bytes = 0
+        self.task_digest = ""  # of a user's task, as it was when these were simulated
         if path and path.exists():
             data = read_bytes(path, "checkpoint", MAX_BYTES)
             try:
-                self._entries = msgspec.msgpack.decode(data, type=_File).entries
+                file = msgspec.msgpack.decode(data, type=_File)
             except (msgspec.DecodeError, RecursionError) as error:
                 raise KheperaError(
                     f"{path} is damaged, or from a newer khepera ({error}). Upgrade, or delete it "
                     "to run again from the start with the same result."
                 ) from None
+            self._entries, self.task_digest = file.entries, file.task_digest
 
     @property
     def replaying(self) -> bool:
@@ -74,7 +77,7 @@ class Checkpoint:
             self._next += 1
 
     def save(self, path: Path) -> None:
-        write_atomically(path, msgspec.msgpack.encode(_File(1, self._entries)))
+        write_atomically(path, msgspec.msgpack.encode(_File(1, self._entries, self.task_digest)))
 
 
 def _checksum(genomes: Genomes, fitness: bytes) -> int:

@@ -16,6 +16,7 @@ from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.network import pruned
 from sim.evaluator import Evaluator, evaluate
+from sim.hooks import digest
 from sim.task import Task
 from sim.tasks import BUILTIN
 
@@ -48,6 +49,10 @@ class Evolution:
                 "network smaller."
             )
         self.checkpoint = checkpoint or Checkpoint()
+        # If a user's task was edited since the checkpoint, each score in it must be proved again.
+        task_digest = "" if task.name in BUILTIN else digest(task)
+        self._edited = self.checkpoint.task_digest != task_digest
+        self.checkpoint.task_digest = task_digest
         self.history: list[Record] = []
         self.steps = 0
         self.best_genome: NDArray[np.float32] | None = None
@@ -75,9 +80,7 @@ class Evolution:
     def _fitness(self, batch: Batch) -> NDArray[np.float64]:
         self._noise += 1
         recalled = self.checkpoint.recall(batch.genomes)
-        # A user's task may have been edited since the checkpoint, which its first batch shows.
-        doubtful = not self.steps and self.task.name not in BUILTIN
-        if recalled and not doubtful:
+        if recalled and not self._edited:
             self.steps += recalled[1]
             return recalled[0]
         parameters = self.encoding.decode(batch.genomes)

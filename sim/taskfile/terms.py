@@ -22,7 +22,7 @@ from sim.episode import (
 from sim.task import Episode, Hook
 
 GRID = 10  # `explored` counts the cells of a grid with this many a side
-_CELLS = np.float32(GRID)
+_ZERO, _CELLS = np.float32([0, GRID])
 
 
 def avoidance(e: Episode) -> float:
@@ -63,13 +63,13 @@ def survived(e: Episode) -> float:
 def explored(e: Episode) -> float:
     """Each row of the grid is the bits of one number, since indexing by cell would not be SIMD."""
     row, column = np.int32(e.y / e.height * _CELLS), np.int32(e.x / e.width * _CELLS)
-    new = False
+    bits = _ZERO
     for each in range(GRID):
-        before = np.int32(e.visited[each])
-        after = np.int32(before | np.int32(row == each) << column)
-        e.visited[each] = after
-        new |= after != before
-    e.explored += new * (1 / GRID**2)
+        bits += e.visited[each] * np.float32(row == each)
+    bit = np.float32(1 << column & ~np.int32(bits) & 2**GRID - 1)  # 0 if it is set already
+    for each in range(GRID):
+        e.visited[each] += bit * np.float32(row == each)
+    e.explored += np.float32(bit > 0) / (_CELLS * _CELLS)
     return e.explored
 
 

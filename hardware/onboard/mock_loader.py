@@ -3,6 +3,7 @@
 No source gives the real loader's error texts, or its replies to the flash commands.
 """
 
+import math
 from typing import TYPE_CHECKING
 
 from hardware.onboard.m68k.bios import LOAD_ADDRESS, RAM_END
@@ -53,6 +54,12 @@ class MockLoader:
                 self.device.reboot()
             elif not self.emulator and line.startswith(b"S"):
                 self._load(line)
+
+    @property
+    def asleep_s(self) -> float:
+        """How long until the program next acts."""
+        alive = self.emulator and not self.emulator.fault
+        return max(self._asleep_s, _INSTANT_S) if alive else math.inf
 
     def advance(self, seconds: float) -> None:
         if not (emulator := self.emulator) or emulator.fault:

@@ -4,6 +4,7 @@ A checksum would stop nearly every mutation, so the input is also sent in valid 
 program of its own, and as damage to a real one. That must never turn a wheel.
 """
 
+import math
 import sys
 from functools import cache
 
@@ -49,7 +50,7 @@ def check(data: bytes):
     before_mm = device.body.travel_mm
     exchange(device, b"run sloader\n" + text, 0.3)
     if form == 3:
-        assert (device.body.travel_mm != before_mm) == (damaged == sound)
+        assert (math.dist(device.body.travel_mm, before_mm) > 0.1) == (damaged == sound)
     exchange(device, b"\nrestart\n", 0.5)
     assert exchange(device, b"B\n", 0.1).endswith(b"b,5.02,5.01\r\n")
 

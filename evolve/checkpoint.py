@@ -5,6 +5,7 @@ for saving itself. Each entry carries a checksum of its genomes and fitnesses. F
 does not match, the run simulates afresh: a stale checkpoint costs time but never misleads.
 """
 
+import math
 import zlib
 from pathlib import Path
 from typing import Literal
@@ -55,19 +56,20 @@ class Checkpoint:
     def replaying(self) -> bool:
         return self._next < len(self._entries)
 
-    def recall(self, genomes: Genomes) -> tuple[NDArray[np.float64], int] | None:
+    def recall(
+        self, genomes: Genomes, shape: tuple[int, ...]
+    ) -> tuple[NDArray[np.float64], int] | None:
         """The next batch's fitness and steps, if it has been simulated before."""
         if not self.replaying:
             return None
         entry = self._entries[self._next]
-        if entry.checksum != _checksum(genomes, entry.fitness) or len(entry.fitness) != 8 * len(
-            genomes
-        ):
+        fits = len(entry.fitness) == 8 * math.prod(shape)
+        if not fits or entry.checksum != _checksum(genomes, entry.fitness):
             del self._entries[self._next :]
             return None
         self._next += 1
         self._bytes += _ENTRY_BYTES + len(entry.fitness)
-        return np.frombuffer(entry.fitness, "<f8").copy(), entry.steps
+        return np.frombuffer(entry.fitness, "<f8").reshape(shape).copy(), entry.steps
 
     def record(self, genomes: Genomes, fitness: NDArray[np.float64], steps: int) -> None:
         data = fitness.astype("<f8").tobytes()

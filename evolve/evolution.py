@@ -79,21 +79,23 @@ class Evolution:
 
     def _fitness(self, batch: Batch) -> NDArray[np.float64]:
         self._noise += 1
-        recalled = self.checkpoint.recall(batch.genomes)
+        shape = (len(batch.genomes), len(self.task.starts))[: 1 + batch.by_start]
+        recalled = self.checkpoint.recall(batch.genomes, shape)
         if recalled and not self._edited:
             self.steps += recalled[1]
             return recalled[0]
         parameters = self.encoding.decode(batch.genomes)
         scores = self._evaluator(parameters, batch.trials, self._noise, batch.shared_noise)
+        fitness = scores.by_start if batch.by_start else scores.fitness
         if not recalled:
-            self.checkpoint.record(batch.genomes, scores.fitness, scores.steps)
-        elif not np.array_equal(recalled[0], scores.fitness):
+            self.checkpoint.record(batch.genomes, fitness, scores.steps)
+        elif not np.array_equal(recalled[0], fitness):
             raise KheperaError(
                 f"{self.task.name} scores differently than when this run began. Restore the "
                 "task, or start a new run in another folder."
             )
         self.steps += scores.steps
-        return scores.fitness
+        return fitness
 
     def champion(self) -> tuple[Controller, int]:
         """The best so far, with its fitness on noise that the search never met, and the steps."""

@@ -29,9 +29,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, om
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)]
     profile: Profile | None = None
 
-    def load_task(self) -> Task:
-        return load_task(self.task, robot_model(self.model), self.profile, self.conditions)
-
 
 def load_settings(path: Path) -> Settings:
     return read_toml(path, "settings file of a run", Settings)
@@ -61,6 +58,8 @@ def resolve(
     algorithm = algorithm or task.algorithm
     chosen = find_algorithm(algorithm, task.name)
     own = algorithm == task.algorithm
+    if not own and not chosen.general:
+        raise KheperaError(f"The {algorithm} search does not suit {task.name}. Try es.")
     fields: dict[str, Any] = {
         "version": 1,
         "task": task.name,

@@ -14,6 +14,7 @@ class Algorithm(NamedTuple):
     generations: int
     network: str | None = None  # in place of the task's default
     options: tuple[float, ...] = ()
+    general: bool = True  # or only for tasks that choose it
 
     def search(self, encoding: Encoding, population: int, seed: int) -> Search:
         function = resolve_name(self.function)
@@ -23,6 +24,7 @@ class Algorithm(NamedTuple):
 ALGORITHMS = {
     "es": Algorithm("evolve.algorithms.es:evolution_strategy", 64, 300),
     "restarts": Algorithm("evolve.algorithms.restarts:restarts", 64, 2500),
+    "staged": Algorithm("evolve.algorithms.staged:staged", 64, 1500, general=False),
     "cma": Algorithm("evolve.algorithms.cma:cma_es", 32, 300),
     "steady-state": Algorithm("evolve.algorithms.steady_state:steady_state", 100, 35),
     "generational": Algorithm("evolve.algorithms.generational:generational", 200, 300),

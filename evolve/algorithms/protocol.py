@@ -21,6 +21,7 @@ class Batch(NamedTuple):
     genomes: Genomes
     trials: int = 1
     shared_noise: bool = False
+    by_start: bool = False  # answer with a column for each start instead
 
 
 class Generation(NamedTuple):

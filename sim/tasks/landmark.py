@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 TRIALS = 14
 TIME_LIMIT = 90  # steps to reach the centre, and again after it
 FULL_STAY = 25  # steps on the goal that end a trial
+PROGRESS_WEIGHT = 3  # and a full stay adds 1
 NEAR_WEIGHT, WRONG_WAY_FACTOR, CRASH_FACTOR = 3, 1 / 3, 1 / 5
 
 # Reconstructed.
@@ -84,7 +85,8 @@ def step(e: Episode) -> None:
 def finish(e: Episode) -> None:
     """Score the trial that has ended, then go on to the next with the network as it is."""
     if e.lit and e.trial > 0:
-        score = 3 * (e.furthest - e.nearest) / e.furthest + e.longest_stay / FULL_STAY
+        progress = PROGRESS_WEIGHT * (e.furthest - e.nearest) / e.furthest
+        score = progress + e.longest_stay / FULL_STAY
         score *= NEAR_WEIGHT if e.near else 1
         score *= (WRONG_WAY_FACTOR if e.wrong_way else 1) * (CRASH_FACTOR if e.bumped else 1)
         e.fitness += score / (TRIALS - 1)
@@ -133,6 +135,6 @@ def task(model: RobotModel) -> Task:
         summarise=success_rates,
         model=model,
         paper=PAPER,
-        network="tagged",
-        algorithm="generational",
+        network="ctrnn:6",
+        algorithm="staged",
     )

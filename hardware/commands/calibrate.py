@@ -20,6 +20,8 @@ from khepera.terminal import Json, report, say
 
 T = TypeVar("T")
 
+_TRIES = 3
+
 
 def calibrate(
     *,
@@ -81,18 +83,20 @@ def _from_robot(cable: Cable, out: Path, yes: bool) -> Calibration:
             return result
         say(f"The wall is measured, and saved in {out}. The lamp and the floor are optional.")
         for name, measure in (("light", measure_light), ("floor", measure_floor)):
-            if found := _until_done(partial(measure, robot, _person(robot))):
+            if found := _tried(partial(measure, robot, _person(robot))):
                 result = result._replace(profile=replace(result.profile, **{name: found}))
                 write_atomically(out, result.profile.to_toml())
     return result
 
 
-def _until_done(measure: Callable[[], T]) -> T:
-    while True:
+def _tried(measure: Callable[[], T]) -> T | None:
+    for _ in range(_TRIES):
         try:
             return measure()
         except NoContrastError as failure:
             say(str(failure))
+    say("That step is left out, and the profile keeps a typical robot's values for it.")
+    return None
 
 
 def _ask(request: str, choice: str) -> str:

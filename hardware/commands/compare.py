@@ -45,6 +45,8 @@ def compare(
     logged = read_log(log)
     if len(logged) < _LEAST_STEPS:
         raise KheperaError(f"{log} has {len(logged)} steps, too few to compare. Log for longer.")
+    if logged.header.baud < 1 or (logged.time_s[1:] < logged.time_s[:-1]).any():
+        raise KheperaError(f"The log {log} is damaged (its times are not sound). Use another copy.")
     robot = load_profile(profile) if profile else logged.header.profile
     if robot_model(robot.model).layout != robot_model(logged.header.model).layout:
         raise KheperaError(

@@ -12,6 +12,7 @@ from hardware.calibration.sensors import predicted
 from hardware.calibration.wall import measure_wall
 from hardware.connection import connect
 from khepera.errors import KheperaError
+from khepera.khc import load_controller
 from khepera.models import KHEPERA1, KHEPERA2, MODELS
 from khepera.profile import Floor, Light, load_profile, nominal_profile
 from sim.tasks import load_task
@@ -182,6 +183,22 @@ def test_skipped_steps_keep_the_wall_measurement(khepera, tmp_path, monkeypatch,
 def test_a_guided_step_that_shows_nothing_is_not_believed(measure):
     with connect(AT_WALL) as robot, pytest.raises(NoContrastError):
         measure(robot, lambda _: True)
+
+
+def test_endless_enters_do_not_spin_the_robot_for_ever(khepera, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdin", answers := io.StringIO("\n" * 50))
+    monkeypatch.setattr(bench, "lend_a_hand", lambda *_: True)
+    khepera("calibrate", "--port", "mock://", "--out", tmp_path / "robot.toml")
+    assert answers.tell() == 1 + 3 + 3 * 2
+    assert load_profile(tmp_path / "robot.toml").light == Light()
+
+
+def test_a_controller_is_evolved_for_a_profile_and_keeps_it(khepera, hidden, tmp_path):
+    path = hidden(KHEPERA1, wheel_base_mm=54).removeprefix("profile=")
+    run = khepera(
+        "evolve", "avoid", "--out", tmp_path / "run", "--profile", path, "--generations", 1
+    )
+    assert load_controller(run["controller"]).profile == load_profile(path)
 
 
 def test_bad_commands_are_refused_before_the_robot_is_reached(refused, tmp_path, monkeypatch):

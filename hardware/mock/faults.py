@@ -1,4 +1,4 @@
-"""The ways in which a reply goes wrong. All can be detected: a changed digit could not be."""
+"""The ways in which a reply goes wrong. All can be detected, unlike a changed digit."""
 
 import random
 from collections import Counter, deque
@@ -7,7 +7,7 @@ from khepera.errors import lookup
 
 KINDS = ("split", "garbled", "short", "late", "lost", "stray", "reboot")
 _NOISE = bytes(byte for byte in range(256) if byte not in b"-0123456789")
-_STRAYS = b"d\r\n", b"e,0,0\r\n", b"h,0,0\r\n", b"o,1,2,3,4,5,6,7,8\r\n"
+_STRAYS = b"y\r\n", b"q,1,2\r\n", b"z,Protocol error\r\n"
 
 Pieces = list[tuple[float, bytes]]  # bytes to send, each after a pause in seconds
 
@@ -40,7 +40,8 @@ class Faults:
             case "split":
                 return [(0, reply[: place + 1]), (0.03, reply[place + 1 :])]
             case "garbled":
-                noise = self._random.choice(_NOISE.replace(reply[place : place + 1], b""))
+                plausible = reply[place : place + 1] + command.lower()
+                noise = self._random.choice(_NOISE.translate(None, plausible))
                 return [(0, reply[:place] + bytes([noise]) + reply[place + 1 :])]
             case "short" if b"," in reply[:place] and self._random.random() < 0.5:
                 return [(0, reply[:place].rpartition(b",")[0] + b"\r\n")]
@@ -48,7 +49,6 @@ class Faults:
                 return [(0, reply[:place])]
             case "late":
                 return [(self.late_s, reply)]
-            case "stray":  # the reply to some other command comes first
-                others = [line for line in _STRAYS if line[:1] not in command.lower()]
-                return [(0, self._random.choice([*others, b"$\r\n"])), (0, reply)]
+            case "stray":  # a line that answers no command comes first
+                return [(0, self._random.choice(_STRAYS)), (0, reply)]
         return []

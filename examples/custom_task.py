@@ -31,5 +31,7 @@ task = Task(
     start=start,
     step=step,
     memory={"east": 1, "north": 1},
-    generations=400,
+    network="layered:4",
+    population=128,
+    generations=100,
 )

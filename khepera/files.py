@@ -57,7 +57,7 @@ def read_toml(path: Path, what: str, schema: type[T]) -> T:
 
 def _advice(problem: str, schema: type) -> str:
     wrong = re.fullmatch(
-        r"(?:.* unknown field `(.*)`|Invalid enum value '?(.*?)'?)(?: - at `\$(.*)`)?", problem
+        r"(?:.* unknown field `(.*?)`|Invalid enum value '?(.*?)'?)(?: - at `\$(.*)`)?", problem
     )
     if not wrong:
         return "Add it." if "missing required field" in problem else "Correct that value."

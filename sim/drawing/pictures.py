@@ -52,7 +52,7 @@ def draw_controller(
     traces = trace(task, controller, chosen_starts(task, start), seed) if task else []
     seasons = bool(task and counts_trials(task))
     heights = [_season_height(each, controller) for each in traces] if seasons else []
-    heights += [_starts_height(traces)] * bool(traces and not seasons) + [_DETAIL_IN]
+    heights += [_starts_height(traces), _DETAIL_IN] if traces and not seasons else [_DETAIL_IN]
     figure = Figure((WIDTH_IN, sum(heights) + 0.5), layout="constrained")
     *parts, detail = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     if task and seasons:

@@ -99,7 +99,8 @@ def test_bad_commands_are_refused(khepera, refused, logged):
     log = logged()
     Path("iv.toml").write_bytes(nominal_profile(KHEPERA4).to_toml())
     khepera("run", "builtin:avoid", "--port", "mock://", "--steps", 1, "--log", "short.mcap")
-    Path("bent.mcap").write_bytes(Path(log).read_bytes().replace(b'"time_s":1.', b'"time_s":9.'))
+    cut = Path(log).read_bytes()[:10_000]  # as a crash leaves it, with no checksum
+    Path("bent.mcap").write_bytes(cut.replace(b'"time_s":1.', b'"time_s":9.'))
     assert "not sound" in refused("compare", "bent.mcap")
     assert "too few" in refused("compare", "short.mcap")
     assert "not a khepera log" in refused("compare", "iv.toml")

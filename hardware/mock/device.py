@@ -21,12 +21,16 @@ from hardware.onboard.mock_loader import MockLoader
 from hardware.protocol.codec import Lines, wire_time_s
 
 _BURST_BYTES = 16  # a serial adapter hands bytes over a few at a time
-_PROGRAM_TICK_S = 0.005
 _BOOT_S = 0.05
 _BUSY_S = 0.001  # a server takes this long, and drops what has come just before it answers
 
 
 class Program(Protocol):
+    @property
+    def asleep_s(self) -> float:
+        """How long until it next acts."""
+        ...
+
     def receive(self, data: bytes) -> None: ...
 
     def advance(self, seconds: float) -> None:
@@ -71,7 +75,11 @@ class MockDevice:
     def next_event_s(self) -> float:
         """When `transmit` next has something to do."""
         times = [queue[0][0] for queue in (self._incoming, self._outgoing) if queue]
-        return min(*times, math.inf, self.now_s + _PROGRAM_TICK_S if self.program else math.inf)
+        return min([*times, self._wake_s])
+
+    @property
+    def _wake_s(self) -> float:
+        return self.now_s + self.program.asleep_s if self.program else math.inf
 
     def backlog_s(self, now_s: float) -> float:
         """How long the wire needs for the bytes that are already queued."""
@@ -93,8 +101,8 @@ class MockDevice:
             elif arrived_s >= self._deaf_until_s:
                 for line in self._lines.feed(piece):
                     self._execute(line)
-        if self.program:
-            self._advance_to(now_s)
+        while self._wake_s <= now_s:
+            self._advance_to(self._wake_s)
         data = b""
         while self._outgoing and self._outgoing[0][0] <= now_s:
             data += self._outgoing.popleft()[1]
@@ -120,7 +128,7 @@ class MockDevice:
 
     def _advance_to(self, moment_s: float) -> None:
         while moment_s > self.now_s:
-            end_s = min(moment_s, self.now_s + _PROGRAM_TICK_S) if self.program else moment_s
+            end_s = min(moment_s, self._wake_s)
             seconds = end_s - self.now_s
             self.motors.advance(seconds)
             self.now_s = self.firmware.now_s = end_s

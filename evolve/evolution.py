@@ -66,14 +66,15 @@ class Evolution:
 
     @property
     def finished(self) -> bool:
-        return len(self.history) >= self.settings.generations
+        solved = isinstance(self._request, Generation) and self._request.last
+        return solved or len(self.history) >= self.settings.generations
 
     def next_generation(self) -> Record:
         if isinstance(self._request, Generation):
             self._request = next(self._search)
         while isinstance(self._request, Batch):
             self._request = self._search.send(self._fitness(self._request))
-        self.best_genome, best, mean = self._request
+        self.best_genome, best, mean, _ = self._request
         self.history.append(Record(len(self.history) + 1, self.steps, float(best), float(mean)))
         return self.history[-1]
 

@@ -30,6 +30,7 @@ class Generation(NamedTuple):
     champion: NDArray[np.float32]
     best: float  # as the search saw it, so noisy and flattered by selection
     mean: float
+    last: bool = False  # the search has nothing left to gain
 
 
 Search: TypeAlias = Generator[Batch | Generation, Any, None]

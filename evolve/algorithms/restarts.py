@@ -12,7 +12,7 @@ from evolve.algorithms.es import evolution_strategy
 from evolve.algorithms.protocol import Batch, Generation, Search
 from evolve.genomes import Encoding
 
-STARTS, GENERATIONS_A_START, DECIDING_TRIALS = 3, 500, 100
+STARTS, GENERATIONS_A_START, DECIDING_TRIALS = 3, 1000, 100
 
 
 def restarts(encoding: Encoding, size: int, seed: int) -> Search:

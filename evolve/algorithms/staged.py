@@ -3,6 +3,7 @@
 A robot that always follows the light gains too little, beside the noise, from the first steps
 towards learning. One that ignores the light and shuttles between the ends is far from a learner.
 So this first breeds a follower, then rewards the far seasons for as long as the near ones hold.
+It starts afresh when either stage stalls, and ends once a champion is all but perfect.
 """
 
 from collections.abc import Callable, Generator
@@ -18,19 +19,36 @@ from evolve.genomes import Encoding
 from sim.tasks.landmark import NEAR_WEIGHT, PROGRESS_WEIGHT
 
 NOISE, RATE = 0.5, 0.25
-PATIENCE = 100  # generations for a start to follow the light; over half of them never do
-FOLLOWS, HOLDS = 0.75, 0.9  # shares of the full score in near seasons
+TO_FOLLOW, TO_LEARN = 100, 600  # generations that a start gets for each stage
+FOLLOWS, HOLDS, SOLVED = 0.75, 0.95, 0.985  # shares of the full score
+TEST_EVERY, TEST_TRIALS = 20, 200
+
+_FULL_FAR = PROGRESS_WEIGHT + 1
+_FULL_NEAR = NEAR_WEIGHT * _FULL_FAR
 
 Aim = Callable[[NDArray, NDArray], NDArray]  # of each genome's share in near and in far seasons
 
 
 def staged(encoding: Encoding, size: int, seed: int) -> Search:
+    champion, record = None, 0.0
     for start in count():
         search = evolution_strategy(encoding, size, seed + start, NOISE, RATE)
-        for _ in range(PATIENCE):
-            if (yield from _generation(search, _follow)) > FOLLOWS:
-                while True:
-                    yield from _generation(search, _learn)
+        for _ in range(TO_FOLLOW):
+            latest, near = yield from _generation(search, _follow)
+            yield latest if champion is None else latest._replace(champion=champion)
+            if near > FOLLOWS:
+                break
+        else:
+            continue
+        for age in range(TO_LEARN):
+            latest, _ = yield from _generation(search, _learn)
+            if age % TEST_EVERY == 0:
+                (score,) = yield Batch(latest.champion[None], TEST_TRIALS)
+                if champion is None or score > record:
+                    champion, record = latest.champion, score
+            assert champion is not None
+            solved = record > SOLVED * (_FULL_NEAR + _FULL_FAR) / 2
+            yield latest._replace(champion=champion, last=solved)
 
 
 def _follow(near: NDArray, far: NDArray) -> NDArray:
@@ -44,13 +62,12 @@ def _learn(near: NDArray, far: NDArray) -> NDArray:
     return held * (far + 0.1)
 
 
-def _generation(search: Search, aim: Aim) -> Generator[Batch | Generation, Any, float]:
-    """Steer by the aim, but report the task's own fitness. Returns the mean near share."""
+def _generation(search: Search, aim: Aim) -> Generator[Batch, Any, tuple[Generation, float]]:
+    """Steer by the aim, but report the task's own fitness, and the mean share in near seasons."""
     batch = next(search)
     assert isinstance(batch, Batch)
     seasons = yield batch._replace(by_start=True)
-    shares = seasons / (PROGRESS_WEIGHT + 1)
-    near, far = shares[:, 0::2].mean(axis=1) / NEAR_WEIGHT, shares[:, 1::2].mean(axis=1)
+    near = seasons[:, 0::2].mean(axis=1) / _FULL_NEAR
+    far = seasons[:, 1::2].mean(axis=1) / _FULL_FAR
     fitness = seasons.mean(axis=1)
-    yield Generation(search.send(aim(near, far))[0], fitness.max(), fitness.mean())
-    return near.mean()
+    return Generation(search.send(aim(near, far))[0], fitness.max(), fitness.mean()), near.mean()

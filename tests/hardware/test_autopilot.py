@@ -81,18 +81,23 @@ def test_the_shipped_box_pusher_pushes_the_mocks_box(khepera):
     assert result["outcome"]["pushed_mm"] > 200
 
 
-def test_the_shipped_learner_learns_through_the_wire():
-    controller = load_controller("builtin:landmark")
-    world = f"task=landmark&model={controller.model.name}&conditions={controller.origin.conditions}"
-    seasons = []
-    for start in (0, 1):  # the goal is at the lit end, then at the dark one
-        with mock_robot(f"{world}&start={start}") as robot:
-            robot.sent.clear()
-            body = robot.mock.body
-            Autopilot(robot, controller).drive(until=lambda body=body: body.finished)
-        assert {line[0] for line in robot.sent} == set("NOID")
-        seasons.append(body.outcome["success"])
-    assert np.array(seasons)[:, 7:].mean(axis=1).min() > 0.7
+def test_the_shipped_learner_learns_through_the_wire(khepera):
+    def seasons(start):
+        ports = (f"mock://?start={start}&seed={seed}" for seed in range(4))
+        runs = (khepera("run", "builtin:landmark", "--port", port) for port in ports)
+        return np.array([each["outcome"]["success"] for each in runs])
+
+    near, far = seasons(0), seasons(1)  # the goal is at the lit end, then at the dark one
+    assert near[:, 0].mean() + far[:, 0].mean() <= 1.25
+    assert min(near[:, 7:].mean(), far[:, 7:].mean()) > 0.7
+
+
+def test_the_shipped_learner_reads_the_ring_the_light_and_the_floor():
+    with mock_robot("task=landmark") as robot:
+        pilot = Autopilot(robot, load_controller("builtin:landmark"))
+        robot.sent.clear()
+        pilot.drive(steps=1)
+        assert [line[0] for line in robot.sent[:4]] == ["N", "O", "I", "D"]
 
 
 def test_it_runs_on_anything_that_answers_as_a_khepera_2(khepera, stand_in, tmp_path):

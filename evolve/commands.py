@@ -49,7 +49,7 @@ def evolve(
         out: The run's folder.
         seed: The same seed gives the same controller. Default: 0.
         threads: Default: all cores.
-        algorithm: paper, es, cma, steady-state or generational. Default: the task's.
+        algorithm: paper, es, restarts, cma, steady-state or generational. Default: the task's.
         network: layered, ctrnn, mirrored, feedforward, recurrent, leaky or tagged, with an
             optional size, as in layered:10,6. Default: the task's.
         generations: Default: the task's or the algorithm's.
@@ -155,7 +155,7 @@ def reproduce(
     out: Path,
     runs: Count = None,
     generations: Count = None,
-    seed: Seed = 0,
+    seed: Seed | None = None,
     threads: Count = None,
     scheduler: str | None = None,
     resume: bool = False,
@@ -168,14 +168,32 @@ def reproduce(
         out: A new folder for the runs, report.html and the CSV tables.
         runs: For each network. Default: the paper's, 7 for box-pushing and 10 for landmark.
         generations: Default: the paper's.
-        seed: Of the first run; the others count up from it.
+        seed: Of the first run; the others count up from it. Default: 0.
         threads: Default: all cores.
         scheduler: Send the runs to the Dask scheduler at this address.
         resume: Continue the experiment in the folder, or add runs to it.
     """
-    from evolve.papers import reproduce as run_experiment
+    from evolve import papers
+    from evolve.papers.report import PAGE
 
     _limit_runs(runs)
-    result = run_experiment(paper, out, runs, generations, seed, threads, scheduler, resume)
-    verdicts = (f"{'held' if c['held'] else 'NOT held':>8}  {c['claim']}" for c in result["claims"])
-    report(result, "\n".join([*verdicts, f"Report: {result['report']}"]), json)
+    try:
+        findings = papers.reproduce(
+            paper,
+            out,
+            runs=runs,
+            generations=generations,
+            seed=seed,
+            threads=threads,
+            scheduler=scheduler,
+            resume=resume,
+        )
+    except KeyboardInterrupt:
+        say(f"The runs so far are saved in {out}. Add --resume to go on.")
+        raise
+    lines = [
+        f"{'held' if held else 'NOT held':>8}  {claim}\n{'':10}{evidence}"
+        for claim, held, evidence in findings.claims
+    ]
+    result = {"claims": [each._asdict() for each in findings.claims], "report": str(out / PAGE)}
+    report(result, "\n".join([*lines, f"Report: {out / PAGE}"]), json)

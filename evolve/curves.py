@@ -46,7 +46,9 @@ def draw_curves(axes: "Axes", histories: list[list[Record]]) -> None:
 
 def _best(folder: Path) -> Path:
     if not (folder / BEST).exists():
-        way_on = "Finish it with --resume" if (folder / SETTINGS).exists() else "Give a run's folder"
+        way_on = (
+            "Finish it with --resume" if (folder / SETTINGS).exists() else "Give a run's folder"
+        )
         raise KheperaError(f"{folder} holds no {BEST}. {way_on}.")
     return folder / BEST
 

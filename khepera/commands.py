@@ -146,7 +146,8 @@ def export(file: str, /, *, output: Path, json: Json = False) -> None:
 
 def _to_json(controller: Controller) -> str:
     nodes = [
-        node._asdict() | {"kind": node.kind.name.lower(), "links": [k._asdict() for k in node.links]}
+        node._asdict()
+        | {"kind": node.kind.name.lower(), "links": [k._asdict() for k in node.links]}
         for node in controller.nodes
     ]
     fields = {

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.patches import Circle, FancyBboxPatch, Rectangle
+from matplotlib.patches import Circle, Polygon, Rectangle
 from matplotlib.path import Path
 
 from sim.drawing.trace import Frame, Leg
@@ -47,14 +47,19 @@ def _outline(wall: Wall) -> Path:
     return Path(np.concatenate([wall[2:4] + cap, wall[:2] - cap]))
 
 
+def _rounded(centre: tuple[float, float], half: tuple[float, float], radius: float) -> np.ndarray:
+    angles = (np.arange(64) + 0.5) * (math.pi / 32)
+    around = np.column_stack([np.cos(angles), np.sin(angles)])
+    return centre + np.sign(around) * half + radius * around
+
+
 def draw_things(axes: Axes, scene: Scene) -> list[Artist]:
     """Patches, lamps and discs, which a task or the robot may move."""
     drawn: list[Artist] = []
     for x, y, width, height, radius in scene.patches:
         if radius or (width and height):
-            corner, style = (x - width / 2, y - height / 2), f"round,pad={radius}"
-            patch = FancyBboxPatch(corner, width, height, style, fc=FLOOR, alpha=0.3, lw=0)
-            drawn.append(axes.add_patch(patch))
+            outline = _rounded((x, y), (width / 2, height / 2), radius).clip(0, scene[:2])
+            drawn.append(axes.add_patch(Polygon(outline, facecolor=FLOOR, alpha=0.3, lw=0)))
     for x, y, reach, length in scene.lamps:
         if reach and length:
             drawn += axes.plot([x, x], [y - length / 2, y + length / 2], color=LAMP, linewidth=4)

@@ -53,9 +53,7 @@ def _arc(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 def draw_network(axes: Axes, controller: Controller) -> None:
     places, first = _places(controller), len(controller.inputs)
-    links = [
-        (row, link) for row, node in enumerate(controller.nodes, first) for link in node.links
-    ]
+    links = [(row, link) for row, node in enumerate(controller.nodes, first) for link in node.links]
     sizes = np.abs([link.weight for _, link in links])
     typical = (np.percentile(sizes, 90) if links else 0) or 1
     paths = [

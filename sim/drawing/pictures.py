@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from khepera.controller import Controller
+from khepera.controller import Controller, Kind
 from khepera.errors import KheperaError
 from khepera.figures import literal
 from sim.drawing.arena import draw_leg, grid_for, widest_view
@@ -25,7 +26,9 @@ Panel = Callable[[Axes], None]
 
 def chosen_starts(task: Task, start: int | None) -> list[int]:
     if start is None:
-        return list(range(len(task.starts)))[: _MOST_SEASONS if counts_trials(task) else _MOST_STARTS]
+        return list(range(len(task.starts)))[
+            : _MOST_SEASONS if counts_trials(task) else _MOST_STARTS
+        ]
     if not 0 <= start < len(task.starts):
         raise KheperaError(f"{task.name} has the starts 0 to {len(task.starts) - 1}. Choose one.")
     return [start]
@@ -37,7 +40,7 @@ def draw_task(task: Task, start: int | None = None, seed: int = 0) -> Figure:
     draw_starts(figure.subfigures(), task, traces)
     world = task.world
     size = f"{world.width_mm:.0f} by {world.height_mm:.0f} mm"
-    figure.suptitle(literal(f"{task.name}: {size}, with a {task.model.name}"))
+    figure.suptitle(literal(f"{Path(task.name).name}: {size}, with a {task.model.name}"))
     return figure
 
 
@@ -67,7 +70,7 @@ def draw_controller(
     origin = controller.origin
     score = "" if origin.fitness is None else f", fitness {origin.fitness:.4g} on fresh noise"
     name = task.name if task else origin.task or "A controller"
-    figure.suptitle(literal(f"{name} on a {controller.model.name}{score}"))
+    figure.suptitle(literal(f"{Path(name).name} on a {controller.model.name}{score}"))
     return figure
 
 
@@ -96,7 +99,14 @@ def _season_height(season: Trace, controller: Controller) -> float:
 
 
 def _activity_height(controller: Controller) -> float:
-    return min(0.115 * (len(controller.inputs) + len(controller.nodes)), 5)
+    return min(0.13 * len(_telling_rows(controller)) + 0.4, 5)
+
+
+def _telling_rows(controller: Controller) -> list[int]:
+    """The inputs, the wheels and the neurons. Linear nodes are only the sums that feed those."""
+    nodes = enumerate(controller.nodes, len(controller.inputs))
+    neurons = [row for row, node in nodes if node.kind != Kind.LINEAR or row in controller.wheels]
+    return [*range(len(controller.inputs)), *neurons]
 
 
 def _draw_season(part: SubFigure, task: Task, controller: Controller, season: Trace) -> None:
@@ -111,14 +121,17 @@ def _draw_season(part: SubFigure, task: Task, controller: Controller, season: Tr
         if trial < len(success):
             verdict, colour = (": right", "#2a7d2e") if success[trial] else (": wrong", "#c8402f")
         axes.set_title(f"trial {trial + 1}{verdict}", fontsize=8, color=colour, pad=1)
-    activity = np.transpose([step for leg in legs for step in leg.activity])
+    shown, names = _telling_rows(controller), row_names(controller)
+    activity = np.transpose([step[shown] for leg in legs for step in leg.activity])
     axes = below.subplots()
     axes.imshow(activity, aspect="auto", cmap="RdBu", vmin=-1, vmax=1, interpolation="nearest")
     edges = np.cumsum([0, *(len(leg.activity) for leg in legs)]) - 0.5
     axes.vlines(edges[1:-1], -0.5, len(activity) - 0.5, color="#d9822b", linewidth=1)
     axes.set_xticks((edges[:-1] + edges[1:]) / 2, [str(n + 1) for n in range(len(legs))])
-    axes.set_yticks(range(len(activity)), row_names(controller), fontsize=6)
+    axes.set_yticks(range(len(activity)), [names[row] for row in shown], fontsize=7)
     axes.tick_params(length=0)
     axes.set_xlabel("activity through each trial: blue is 1, white 0, red -1", fontsize=8)
-    settings = (f"{name} = {value}" for name, value in task.starts[season.start].items())
-    part.suptitle(literal(f"{_caption(season)} ({', '.join(settings)})"), fontsize=10)
+    start = task.starts[season.start]
+    varied = (name for name in start if any(each.get(name) != start[name] for each in task.starts))
+    settings = (f"{name} = {start[name]}" for name in varied)
+    part.suptitle(literal(", ".join([_caption(season), *settings])), fontsize=10)

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,11 +30,15 @@ def chain(links: int) -> Controller:
     return Controller(KHEPERA2, 2.0, 10, inputs, nodes, (rows[-1], rows[-1]))
 
 
+def children_s() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 def command_s(*arguments: object) -> float:
-    start = time.perf_counter()
+    before_s = children_s()
     command = [sys.executable, "-m", "khepera", *map(str, arguments)]
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+    return children_s() - before_s
 
 
 def building() -> dict[str, float]:
@@ -47,9 +50,9 @@ def building() -> dict[str, float]:
             results[f"{name} of {links:,} links, ms"] = 1000 * spent_s
     if find_spec("ziglang"):
         source = program_source(replace(chain(200), model=KHEPERA4))
-        before = sum(os.times()[:4])
+        before_s = children_s()
         results["Khepera IV executable of 200 links, bytes"] = len(cross_compile(source))
-        results["cross-compiling it, ms"] = 1000 * (sum(os.times()[:4]) - before)
+        results["cross-compiling it, ms"] = 1000 * (children_s() - before_s)
     with TemporaryDirectory() as folder:
         for command, name in (("flash", "box.s37"), ("export", "box.c")):
             spent_s = command_s(command, "builtin:box-pushing", "--output", Path(folder, name))

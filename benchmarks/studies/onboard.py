@@ -1,4 +1,4 @@
-"""Shipped controllers as machine code on the mock, beside the simulator. About three minutes."""
+"""Shipped controllers as machine code on the mock, beside the simulator. Under a minute."""
 
 import json
 from contextlib import redirect_stdout

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from onboard_bench import SHIPPED
 from random_controllers import random_controller, random_stream, seeds
 from simple_controllers import cruiser
 
 from hardware.onboard.c_export import to_c
 from khepera.controller import Origin
+from khepera.khc import load_controller
 from khepera.models import KHEPERA2, MODELS
 from khepera.network import Runner, pruned
 
@@ -70,6 +72,12 @@ def same_as_host(controller, source, flags, folder, seed=0, steps=500):
 def test_it_gives_the_hosts_wheel_speeds_whatever_the_flags(flags, tmp_path_factory, seed, model):
     controller = random_controller(seed + len(flags), model)
     assert same_as_host(controller, to_c(controller), flags, tmp_path_factory.mktemp("c"), seed)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_controller_gives_them_too(name, tmp_path):
+    controller = load_controller(name)
+    assert same_as_host(controller, to_c(controller), STRICT, tmp_path, steps=2000)
 
 
 @on_x86

@@ -62,24 +62,24 @@ def tamper(robot, change):
 def test_the_shipped_box_pusher_scores_as_it_does_in_the_simulator(khepera):
     controller = load_controller("builtin:box-pushing")
     scores = evaluate(controller, load_task("box-pushing", conditions="nominal"), 50)
-    results = [
-        khepera("flash", "builtin:box-pushing", "--port", f"mock://?start={start}&seed={start}")
-        for start in range(scores.by_start.shape[1])
-    ]
+    starts = range(scores.by_start.shape[1])
+    ports = [f"mock://?conditions=nominal&motor_lag_s=0&start={start}" for start in starts]
+    results = [khepera("flash", "builtin:box-pushing", "--port", port) for port in ports]
     fitness = np.mean([result["outcome"]["fitness"] for result in results])
-    # The mock's motors lag, which costs a little of so short an episode.
-    assert abs(fitness - scores.fitness[0]) < 4 * scores.std[0] + 0.01 * scores.fitness[0]
+    assert abs(fitness - scores.fitness[0]) < 3 * scores.std[0] < 0.2 * fitness
 
 
 def test_the_shipped_learner_learns(khepera):
     """Its goal is at the lit end from start 0 and at the dark end from start 1."""
-    task = load_task("landmark", conditions="nominal")
-    expected = evaluate(load_controller("builtin:landmark"), task, 50).reports["success"][0]
-    for start in (0, 1):
-        ports = [f"mock://?start={start}&seed={seed}" for seed in range(2)]
+
+    def successes(start):
+        ports = [f"mock://?start={start}&seed={seed}" for seed in range(3)]
         results = [khepera("flash", "builtin:landmark", "--port", port) for port in ports]
-        late = np.mean([result["outcome"]["success"][4:] for result in results])
-        assert late > max(0.6, expected[start, 4:].mean() - 0.3)
+        return np.mean([result["outcome"]["success"] for result in results], axis=0)
+
+    both = np.array([successes(0), successes(1)])
+    assert both[:, 0].min() < 0.5  # it cannot know at first which end it is
+    assert both[:, 4:].mean(axis=1).min() > 0.7
 
 
 @pytest.mark.parametrize("name", SHIPPED)

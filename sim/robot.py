@@ -13,12 +13,16 @@ from sim.simulation import Pose, Scene, Simulation
 from sim.task import Task
 from sim.tasks import load_task
 
-_LONGEST_MOVE_S = 0.02
 _INSTANT_S = 1e-9
+_JITTER_S = 0.003  # by which a host may read sooner in one step than in another
 
 
 class SimulatedRobot:
-    """Time passes only in `advance`. The task's clock starts when a wheel is first driven."""
+    """Time passes only in `advance`.
+
+    The task's clock starts with the readings that first set a wheel turning. So, as in the
+    simulator, its hooks act just before each step's readings and not between those and the order.
+    """
 
     def __init__(
         self,
@@ -53,11 +57,14 @@ class SimulatedRobot:
         self.bumps = 0  # separate contacts with walls and cylinders
         self._touching = False
         self._started = False
+        self._deciding_s: float | None = None  # since the first reading after the last order
         self._unread = set(INPUT_SENSES)  # in this step of the task
         self._until_step_s = self.task.period_s
         self._final_outcome: dict[str, Any] | None = None
 
     def read(self, senses: Collection[Sense]) -> Readings:
+        if self._deciding_s is None or self._deciding_s > self.task.period_s:
+            self._deciding_s = 0.0
         self._sense(senses)
         self._unread.difference_update(senses)
         readings = {
@@ -87,12 +94,17 @@ class SimulatedRobot:
 
     def turn_wheels(self, left: float, right: float) -> None:
         self._block.left[0], self._block.right[0] = left, right
+        if (left or right) and self._deciding_s and not self._started:
+            self._until_step_s -= min(self._deciding_s + _JITTER_S, self.task.period_s / 2)
         self._started |= bool(left or right)
+        self._deciding_s = None
 
     def advance(self, seconds: float) -> None:
+        if self._deciding_s is not None:
+            self._deciding_s += seconds
         while seconds > _INSTANT_S:
             scoring = self._started and not self.finished
-            dt_s = min(seconds, _LONGEST_MOVE_S, self._until_step_s if scoring else seconds)
+            dt_s = min(seconds, self.task.period_s, self._until_step_s if scoring else seconds)
             if not self._move(dt_s) and not scoring:
                 return
             seconds -= dt_s

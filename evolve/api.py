@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 import msgspec
+import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.algorithms.protocol import fixed_shape
@@ -18,37 +20,32 @@ from sim.task import Task
 from sim.tasks import load_task
 
 
+class Options(TypedDict, total=False):
+    """As the options of `khepera evolve`. What is left out is the task's own choice."""
+
+    seed: int
+    algorithm: str
+    network: str
+    population: int
+    generations: int
+    model: str
+    profile: Profile
+    conditions: str
+
+
 def evolve(
     task: str | Path | Task,
     out: str | Path | None = None,
     *,
-    seed: int | None = None,
-    algorithm: str | None = None,
-    network: str | None = None,
-    population: int | None = None,
-    generations: int | None = None,
-    model: str | None = None,
-    profile: Profile | None = None,
-    conditions: str | None = None,
     threads: int | None = None,
     resume: bool = False,
+    **options: Unpack[Options],
 ) -> Outcome:
-    """What `khepera evolve` does, with its options as keywords. Without `out`, nothing is saved.
+    """One run of `khepera evolve`. Without `out`, nothing is saved.
 
     To resume, repeat the call that began the run; `generations` may be raised.
     """
-    settings, loaded = resolve(
-        task,
-        seed=seed,
-        algorithm=algorithm,
-        network=network,
-        population=population,
-        generations=generations,
-        model=model,
-        profile=profile,
-        conditions=conditions,
-    )
-    return run(settings, loaded, Path(out) if out else None, threads, resume)
+    return run(*resolve(task, **options), Path(out) if out else None, threads, resume)
 
 
 class Problem:
@@ -76,7 +73,8 @@ class Problem:
 
     def controller(self, vector: ArrayLike) -> Controller:
         """One vector as a controller that can be saved, run and flashed."""
-        (parameters,) = self._encoding.decode(self._encoding.from_vectors([vector]))
+        genomes = self._encoding.from_vectors(np.asarray(vector)[None])
+        (parameters,) = self._encoding.decode(genomes)
         controller = pruned(self._encoding.shape.with_parameters(parameters))
         origin = msgspec.structs.replace(controller.origin, network=self.network)
         return replace(controller, origin=origin)

@@ -76,7 +76,7 @@ def new(file: Path, /, *, json: Json = False) -> None:
     """
     suffix = file.suffix.lower()
     if suffix not in (".toml", ".py"):
-        raise KheperaError(f"A task file's name ends in .toml or .py. Try {file}.toml.")
+        raise KheperaError("A task file's name ends in .toml or .py, as in mine.toml.")
     write_new(file, (files("sim.taskfile") / "templates" / f"task{suffix}").read_bytes())
     steps = f"  khepera show {file}\n  khepera evolve {file} --out {file.with_suffix('')}-run"
     report({"task": str(file)}, f"Wrote {file}. Edit it, then:\n{steps}", json)

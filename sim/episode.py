@@ -14,7 +14,7 @@ from sim.task import Episode
 from sim.world import MAX_PATCHES
 
 _TRIES = 10_000
-_ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])  # a plain literal would widen the sum to float64
+_ZERO, _HALF, _ONE = np.array([0, 0.5, 1], "f4")  # a literal would widen a sum to float64
 
 
 def uniform(e: Episode, low: float, high: float) -> float:

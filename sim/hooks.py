@@ -85,7 +85,10 @@ def _problems(
             yield at, "these random numbers ignore the seed. Use `uniform(e, low, high)` from sim"
         if at.opname == "STORE_ATTR" and (field := layout.fields.get(name)):
             if not field.per_lane:
-                yield at, f"all episodes share {name!r}, so a hook cannot set it. Set it in the Task"
+                yield (
+                    at,
+                    f"all episodes share {name!r}, so a hook cannot set it. Set it in the Task",
+                )
             if field.length:
                 yield at, f"{name!r} holds {field.length} numbers. Set one, as in `e.{name}[0]`"
 

@@ -38,7 +38,7 @@ class Scene(NamedTuple):
 
 
 class Simulation:
-    """Call `begin`, then `sense`, `think` (or set `block.left` and `.right`), `move` and `judge`."""
+    """Call `begin`, then `sense`, `think` (or set the block's wheels), `move` and `judge`."""
 
     def __init__(self, task: Task, controller: Controller | None = None) -> None:
         self.task = task

@@ -57,7 +57,7 @@ class Task:
     steps: int  # an episode ends here at the latest
     period_s: float = 0.1
     top_speed_mm_s: float = 80.0
-    sensors: Sensors = Sensors()
+    sensors: Sensors = field(default_factory=Sensors)
     # Fixed nodes after the inputs, which every network also sees: a timer, say, or a battery.
     own_nodes: tuple[Node, ...] = ()
 

@@ -88,7 +88,8 @@ class KheperaVectorEnv(VectorEnv):
             self._rngs = [np_random(each)[0] for each in seed]
         elif seed is not None or not self._rngs:
             super().reset(seed=seed)
-            self._rngs = [np_random(self.np_random_seed + n)[0] for n in range(self.num_envs)]
+            first = np_random(seed)[1]  # drawn afresh if there is none
+            self._rngs = [np_random(first + n)[0] for n in range(self.num_envs)]
         for robot, rng in enumerate(self._rngs):
             self._fleet.restart(robot, rng, _start(options))
         self._fleet.step(np.zeros((self.num_envs, 2)))

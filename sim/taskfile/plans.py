@@ -66,14 +66,16 @@ def _read_png(path: Path) -> NDArray[np.bool_]:
         raise KheperaError(f"{path} is not a whole PNG picture. Save it again as PNG.") from None
     if solid.all() or not solid.any():
         raise KheperaError(
-            f"{path} is all {'dark' if solid.all() else 'light'}. Draw black walls on a white floor."
+            f"{path} is all {'dark' if solid.all() else 'light'}. Draw black walls on white."
         )
     return solid
 
 
 def _read_world(path: Path) -> tuple[NDArray[np.bool_], list[tuple[float, float]]]:
     """The bitmap, which is all that its simulator collides with, and lit lamps within 0..1."""
-    lines = [line for line in read_text(path, "world", MAX_WORLD_BYTES).splitlines() if line.strip()]
+    lines = [
+        line for line in read_text(path, "world", MAX_WORLD_BYTES).splitlines() if line.strip()
+    ]
     *words, rest = "\n".join(lines[_HEADER_LINES:]).split(",", _STRIPS * _SIDE)
     objects = [_OBJECT.fullmatch(line) for line in rest.split()]
     things = [tuple(map(int, each.groups())) for each in objects if each]
@@ -108,4 +110,4 @@ def _walls(solid: NDArray[np.bool_], width: float, height: float, path: Path) ->
         raise KheperaError(f"{path} has too much detail. Draw solid black walls on plain white.")
     across, up = width / size[0], height / size[1]
     x0, x1, y = (edges[::2] + 0.5) * across, (edges[1::2] - 0.5) * across, (rows[::2] + 0.5) * up
-    return tuple(Wall(*ends, up) for ends in np.column_stack([x0, y, x1, y]).tolist())
+    return tuple(map(Wall._make, np.column_stack([x0, y, x1, y, np.full_like(y, up)]).tolist()))

@@ -1,5 +1,6 @@
 """Runs a Python task file afresh, so that an edit always takes effect."""
 
+import importlib
 import sys
 import traceback
 from collections.abc import Iterator
@@ -47,6 +48,7 @@ def _passing_module(path: Path) -> Iterator[ModuleType]:
     module.__file__ = str(path)
     sys.path.append(str(path.parent))
     sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
     try:
         yield module
     finally:

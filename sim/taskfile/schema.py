@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, defstruct
 
-
 from sim.task import MAX_STARTS, Sensors
 from sim.taskfile.terms import TERMS
 from sim.world import MAX_SIDE_MM, MIN_DISC_RADIUS_MM

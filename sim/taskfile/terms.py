@@ -22,7 +22,7 @@ from sim.episode import (
 from sim.task import Episode, Hook
 
 GRID = 10  # `explored` counts the cells of a grid with this many a side
-_ZERO, _CELLS = np.float32([0, GRID])
+_ZERO, _CELLS = np.array([0, GRID], "f4")
 
 
 def avoidance(e: Episode) -> float:

@@ -16,7 +16,6 @@ from sim.world import Lamp, Patch, World
 
 STEPS = 300
 BATTERY_STEPS = 100
-SENSORS = Sensors(light=(15, -170), floor=True)
 
 
 def start(e: Episode) -> None:
@@ -49,7 +48,7 @@ def task(model: RobotModel) -> Task:
         steps=STEPS,
         period_s=0.2,
         top_speed_mm_s=80 * scale,
-        sensors=SENSORS,
+        sensors=Sensors(light=(15, -170), floor=True),
         own_nodes=(Node(Kind.RAMP, links, bias=1 / BATTERY_STEPS),),  # 0 is full and 1 empty
         start=start,
         step=step,
@@ -57,6 +56,6 @@ def task(model: RobotModel) -> Task:
         reports=("recharges", "steps"),
         model=model,
         network="layered:5",
-        population=128,
-        generations=500,
+        algorithm="restarts",
+        generations=1800,
     )

@@ -44,6 +44,6 @@ def task(model: RobotModel) -> Task:
         reports=("to_lamp_mm",),
         model=model,
         network="layered:4",
-        population=128,
-        generations=400,
+        algorithm="restarts",
+        generations=1800,
     )

@@ -28,7 +28,9 @@ def test_the_shipped_controller_does_what_driving_ahead_does_not(name, good):
     scores = evaluate(shipped, task, 200, seed=1, threads=1)
     assert scores.fitness[0] > good
     assert abs(scores.fitness[0] - shipped.origin.fitness) < 0.4 * scores.std[0]
-    assert evaluate(cruiser(period_s=task.period_s), task, 10, threads=1).fitness[0] < good / 2 - 0.1
+    assert (
+        evaluate(cruiser(period_s=task.period_s), task, 10, threads=1).fitness[0] < good / 2 - 0.1
+    )
 
 
 @pytest.mark.parametrize(("name", "good"), GOOD.items())

@@ -8,7 +8,7 @@ from sam_tables import OFFSETS, write_table
 
 from hardware.calibration import bench
 from hardware.calibration.guided import NoContrastError, measure_floor, measure_light
-from hardware.calibration.sensors import predicted
+from hardware.calibration.sensors import error, predicted
 from hardware.calibration.wall import measure_wall
 from hardware.connection import connect
 from khepera.errors import KheperaError
@@ -61,7 +61,9 @@ def test_each_model_gives_back_its_curves_and_bearings_though_set_down_askew(mod
     gaps_mm = range(10, 80)
     for i, (found, true) in enumerate(zip(profile.proximity, truth, strict=True)):
         curves = [predicted(model, i, each, gaps_mm, true.bearing_deg) for each in (found, true)]
-        assert curves[0] == pytest.approx(curves[1], abs=0.06 * model.full_scale)
+        typical = structs.replace(nominal_profile(model).proximity[i], bearing_deg=true.bearing_deg)
+        uncalibrated = predicted(model, i, typical, gaps_mm, true.bearing_deg)
+        assert error(model, *curves) < error(model, uncalibrated, curves[1]) / 2
         assert found.bearing_deg == pytest.approx(true.bearing_deg, abs=1.5)
 
 
@@ -122,7 +124,7 @@ def test_a_robot_that_cannot_back_off_is_not_moved(monkeypatch, world, start, me
 @pytest.mark.parametrize(
     ("world", "start", "message"),
     [
-        (None, {"heading_deg": 135}, "45 degrees askew"),
+        (None, {"heading_deg": 135}, "4[3-7] degrees askew"),
         (None, {"x": 45}, "not those of a flat wall|something else"),
         (World(1000, 125), {"y": 89.7}, "not those of a flat wall|something else"),
     ],

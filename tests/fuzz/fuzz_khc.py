@@ -1,0 +1,44 @@
+"""Any body, under a valid checksum, is refused with a KheperaError or gives legal wheel speeds."""
+
+import struct
+import sys
+import zlib
+from contextlib import nullcontext, suppress
+
+if fuzzing := __name__ == "__main__":
+    import atheris
+
+MODULES = ["khepera.khc", "khepera.controller", "khepera.profile"]
+with atheris.instrument_imports(include=MODULES) if fuzzing else nullcontext():
+    from khepera.controller import INPUT_SENSES, sensor_count
+    from khepera.errors import KheperaError
+    from khepera.khc import BUILTIN, decode, encode
+    from khepera.network import Runner
+    from khepera.robot import Readings
+
+SEEDS = [zlib.decompress(path.read_bytes()[10:-4]) for path in sorted(BUILTIN.glob("*.khc"))]
+
+
+def sealed(body: bytes, version=1):
+    deflated = zlib.compress(body, 1)
+    data = struct.pack("<4sHI", b"\x89KHC", version, len(deflated)) + deflated
+    return data + struct.pack("<I", zlib.crc32(data))
+
+
+def check(data: bytes):
+    with suppress(KheperaError):
+        decode(data)
+    try:
+        controller = decode(sealed(data))
+    except KheperaError:
+        return
+    assert decode(encode(controller)) == controller
+    runner, model = Runner(controller), controller.model
+    for level in 0, model.full_scale, 7:
+        readings = Readings(*((level,) * sensor_count(model, sense) for sense in INPUT_SENSES))
+        assert max(map(abs, runner.step(readings))) <= controller.top_speed
+
+
+if fuzzing:
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()

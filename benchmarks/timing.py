@@ -1,13 +1,23 @@
 """Clocks that the benchmarks share. Processor time, so that a busy machine disturbs them little."""
 
+import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.yardstick import steps_per_second
+
+
+class Usage(NamedTuple):
+    elapsed_s: float
+    processor_s: float
+    megabytes: float
 
 
 @cache
@@ -32,3 +42,19 @@ def times_yardstick(simulate: Callable[[], int], repeats: int = 3) -> float:
     steps = []
     spent = seconds(lambda: steps.append(simulate()), repeats)
     return steps[-1] / spent / yardstick()
+
+
+def command(*arguments: object, **environment: str) -> tuple[str, Usage]:
+    """Run `khepera` as a user would: what it printed, and what the whole process used."""
+    line = [sys.executable, "-m", "khepera", *map(str, arguments)]
+    began = time.perf_counter()
+    with subprocess.Popen(
+        line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=os.environ | environment
+    ) as process:
+        assert process.stdout
+        printed = process.stdout.read().decode()
+        _, status, used = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{line} failed")
+    megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return printed, Usage(time.perf_counter() - began, used.ru_utime + used.ru_stime, megabytes)

@@ -78,7 +78,8 @@ def run_many(
 def _run_here(packed: bytes, threads: int) -> tuple[Outcome, dict[str, bytes]]:
     signal.signal(signal.SIGINT, _interrupt_once)
     try:
-        return run(*cloudpickle.loads(packed), threads, resume=True), {}
+        settings, task, folder = cloudpickle.loads(packed)
+        return run(settings, task, folder, threads, resume=True), {}
     except KeyboardInterrupt:
         os._exit(130)  # its best is saved; returning would only start the next job
     finally:

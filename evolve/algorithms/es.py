@@ -1,6 +1,7 @@
 """An OpenAI-style evolution strategy: mirrored samples, centred ranks and Adam."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evolve.algorithms.protocol import Batch, Generation, Search, fixed_shape
 from evolve.genomes import Encoding
@@ -19,8 +20,8 @@ def evolution_strategy(
     while True:
         steps = rng.standard_normal((pairs, network.size), np.float32)
         samples = network.from_vectors(centre + noise * np.concatenate([steps, -steps]))
-        fitness = yield Batch(samples, shared_noise=True)
-        ranks = np.searchsorted(np.sort(fitness), fitness)  # ties share a rank
+        fitness: NDArray = yield Batch(samples, shared_noise=True)
+        ranks = np.sort(fitness).searchsorted(fitness)  # ties share a rank
         # Not a matrix product: BLAS adds in an order that depends on the processor.
         gradient = ((ranks[:pairs] - ranks[pairs:])[:, None] * steps).sum(axis=0)
         momentum += (1 - _MOMENTUM) * (gradient - momentum)

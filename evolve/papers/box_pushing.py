@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class Run(NamedTuple):
 
     @property
     def fitness(self) -> float:
-        return float(np.mean(self.by_start))
+        return fmean(self.by_start)
 
 
 def analyse(task: Task, outcomes: dict[str, list[Outcome]], threads: int | None) -> Report:
@@ -100,7 +101,7 @@ def _claims(task: Task, runs: dict[str, list[Run]], threads: int | None) -> list
         before, after = _unevolved(task, name), (run.controller for run in runs[name])
         return exceeds(claim, [*map(count, before)], [*map(count, after)], paper)
 
-    saturated = {name: np.mean([run.at_full_speed for run in runs[name]]) for name in PUBLISHED}
+    saturated = {name: fmean(run.at_full_speed for run in runs[name]) for name in PUBLISHED}
     return [
         exceeds(
             "Recurrent networks score more than feedforward ones (4.1)",
@@ -116,7 +117,7 @@ def _claims(task: Task, runs: dict[str, list[Run]], threads: int | None) -> list
         ),
         Claim(
             "Feedforward wheels are almost always at full speed, more than recurrent ones (4.1)",
-            bool(saturated["feedforward"] > max(_ALMOST_ALL, saturated["recurrent"])),
+            saturated["feedforward"] > max(_ALMOST_ALL, saturated["recurrent"]),
             f"{saturated['feedforward']:.0%} of commands, against {saturated['recurrent']:.0%}",
         ),
         prunes(
@@ -194,5 +195,5 @@ def _every_run(runs: dict[str, list[Run]]) -> Table:
 def _figure_4(task: Task, runs: list[Run]) -> Figure:
     best = max(runs, key=lambda run: run.fitness).controller
     figure = Figure((WIDTH_IN, 4.2), layout="constrained")
-    draw_starts(figure.subfigures(), task, trace(task, best, range(len(task.starts))))
+    draw_starts(figure, task, trace(task, best, range(len(task.starts))))
     return figure

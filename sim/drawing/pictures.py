@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure, FigureBase, SubFigure
 
 from khepera.controller import Controller, Kind
 from khepera.errors import KheperaError
@@ -37,7 +37,7 @@ def chosen_starts(task: Task, start: int | None) -> list[int]:
 def draw_task(task: Task, start: int | None = None, seed: int = 0) -> Figure:
     traces = trace(task, None, chosen_starts(task, start), seed)
     figure = Figure((WIDTH_IN, _starts_height(traces) + 0.5), layout="constrained")
-    draw_starts(figure.subfigures(), task, traces)
+    draw_starts(figure, task, traces)
     world = task.world
     size = f"{world.width_mm:.0f} by {world.height_mm:.0f} mm"
     figure.suptitle(literal(f"{Path(task.name).name}: {size}, with a {task.model.name}"))
@@ -78,7 +78,7 @@ def _starts_height(traces: list[Trace]) -> float:
     return grid_for(len(traces), widest_view([each.legs[0] for each in traces]), WIDTH_IN)[2]
 
 
-def draw_starts(part: SubFigure, task: Task, traces: list[Trace]) -> None:
+def draw_starts(part: FigureBase, task: Task, traces: list[Trace]) -> None:
     view = widest_view([each.legs[0] for each in traces])
     rows, columns, _ = grid_for(len(traces), view, WIDTH_IN)
     for place, each in enumerate(traces, 1):
@@ -112,7 +112,8 @@ def _telling_rows(controller: Controller) -> list[int]:
 def _draw_season(part: SubFigure, task: Task, controller: Controller, season: Trace) -> None:
     legs = season.legs[:_MOST_TRIALS]
     rows, view = math.ceil(len(legs) / _TRIALS_A_ROW), widest_view(legs)
-    above, below = part.subfigures(2, height_ratios=[1.2 * rows, _activity_height(controller)])
+    heights = [1.2 * rows, _activity_height(controller)]
+    above, below = part.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
     success = np.atleast_1d(season.reports.get("success", []))
     for trial, leg in enumerate(legs):
         axes = above.add_subplot(rows, _TRIALS_A_ROW, trial + 1)

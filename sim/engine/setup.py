@@ -143,11 +143,8 @@ def _set_starts(block: Block, task: Task) -> None:
         "width": world.width_mm,
         "height": world.height_mm,
     }
-    for prefix, things in {
-        "disc": world.discs,
-        "lamp": world.lamps,
-        "patch": world.patches,
-    }.items():
+    kinds: dict[str, Any] = {"disc": world.discs, "lamp": world.lamps, "patch": world.patches}
+    for prefix, things in kinds.items():
         for name in things[0]._fields if things else ():
             if name != "movable":
                 defaults[f"{prefix}_{name.removesuffix('_mm')}"] = [

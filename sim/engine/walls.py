@@ -40,7 +40,9 @@ def distance_field(world: World) -> DistanceField:
     return DistanceField(cells, cell_mm, unit_mm)
 
 
-def _from_wall(walls: NDArray, i: int, x: float, y: float) -> tuple[float, float, float]:
+def _from_wall(
+    walls: NDArray, i: int | np.integer, x: float, y: float
+) -> tuple[float, float, float]:
     """A point's distance from a wall, and its offset from the wall's nearest centre point."""
     x, y = x - walls[i, 0], y - walls[i, 1]
     run_x, run_y = walls[i, 2] - walls[i, 0], walls[i, 3] - walls[i, 1]

@@ -24,7 +24,7 @@ class Algorithm(NamedTuple):
 ALGORITHMS = {
     "es": Algorithm("evolve.algorithms.es:evolution_strategy", 64, 300),
     "restarts": Algorithm("evolve.algorithms.restarts:restarts", 64, 3500),
-    "staged": Algorithm("evolve.algorithms.staged:staged", 64, 6000, general=False),
+    "staged": Algorithm("evolve.algorithms.staged:staged", 64, 8000, general=False),
     "cma": Algorithm("evolve.algorithms.cma:cma_es", 32, 300),
     "steady-state": Algorithm("evolve.algorithms.steady_state:steady_state", 100, 35),
     "generational": Algorithm("evolve.algorithms.generational:generational", 200, 300),

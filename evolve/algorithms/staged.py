@@ -3,7 +3,7 @@
 A robot that always follows the light gains too little, beside the noise, from the first steps
 towards learning. One that ignores the light and shuttles between the ends is far from a learner.
 So this first breeds a follower, then rewards the far seasons for as long as the near ones hold.
-It starts afresh when either stage stalls, and ends once a champion is all but perfect.
+It starts afresh when either stage stalls, and ends when a learner stops improving.
 """
 
 from collections.abc import Callable, Generator
@@ -19,9 +19,10 @@ from evolve.genomes import Encoding
 from sim.tasks.landmark import NEAR_WEIGHT, PROGRESS_WEIGHT
 
 NOISE, RATE = 0.5, 0.25
-TO_FOLLOW, TO_LEARN = 100, 600  # generations that a start gets for each stage
-FOLLOWS, HOLDS, SOLVED = 0.75, 0.95, 0.985  # shares of the full score
-TEST_EVERY, TEST_TRIALS = 20, 200
+TO_FOLLOW = 80  # generations that a start gets to follow the light; two in three fail
+PATIENCE, GAIN = 240, 0.005  # it then goes on for as long as it gains this share in that time
+FOLLOWS, HOLDS, SOLVED = 0.75, 0.95, 0.97  # shares of the full score
+TEST_EVERY, TEST_TRIALS = 20, 100
 
 _FULL_FAR = PROGRESS_WEIGHT + 1
 _FULL_NEAR = NEAR_WEIGHT * _FULL_FAR
@@ -30,7 +31,7 @@ Aim = Callable[[NDArray, NDArray], NDArray]  # of each genome's share in near an
 
 
 def staged(encoding: Encoding, size: int, seed: int) -> Search:
-    champion, record = None, 0.0
+    champion, record = None, -1.0
     for start in count():
         search = evolution_strategy(encoding, size, seed + start, NOISE, RATE)
         for _ in range(TO_FOLLOW):
@@ -38,17 +39,19 @@ def staged(encoding: Encoding, size: int, seed: int) -> Search:
             yield latest if champion is None else latest._replace(champion=champion)
             if near > FOLLOWS:
                 break
-        else:
-            continue
-        for age in range(TO_LEARN):
+        level, waited = -1.0, 0
+        while near > FOLLOWS and waited < PATIENCE:
             latest, _ = yield from _generation(search, _learn)
-            if age % TEST_EVERY == 0:
-                (score,) = yield Batch(latest.champion[None], TEST_TRIALS)
-                if champion is None or score > record:
-                    champion, record = latest.champion, score
+            if waited % TEST_EVERY == 0:
+                (fitness,) = yield Batch(latest.champion[None], TEST_TRIALS)
+                share = 2 * fitness / (_FULL_NEAR + _FULL_FAR)
+                if share > record:
+                    champion, record = latest.champion, share
+                if share > level + GAIN:
+                    level, waited = share, 0
+            waited += 1
             assert champion is not None
-            solved = record > SOLVED * (_FULL_NEAR + _FULL_FAR) / 2
-            yield latest._replace(champion=champion, last=solved)
+            yield latest._replace(champion=champion, last=waited == PATIENCE and record > SOLVED)
 
 
 def _follow(near: NDArray, far: NDArray) -> NDArray:

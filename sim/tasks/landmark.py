@@ -135,6 +135,6 @@ def task(model: RobotModel) -> Task:
         summarise=success_rates,
         model=model,
         paper=PAPER,
-        network="ctrnn:6",
+        network="ctrnn:9",
         algorithm="staged",
     )

@@ -62,7 +62,7 @@ ANY_ROBOT = Variation(
 )
 VARIED = Conditions("varied", variation=ANY_ROBOT)
 
-# A calibrated robot's sensors still drift as the Khepera II's did from day to day. Its profile
+# A calibrated robot's sensors still drift, about as the Khepera II's did daily. Its profile
 # already holds its wheel base, and a latency that includes the motors' lag.
 ONE_ROBOT = replace(
     ANY_ROBOT,

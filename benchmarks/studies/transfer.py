@@ -35,7 +35,7 @@ from sim.evaluator import evaluate
 from sim.tasks import task_for
 
 MODELS = ("khepera1", "khepera2")
-EPISODES = {"box-pushing": 18, "landmark": 8, "avoid": 4}  # for each controller on each mock
+EPISODES = {"box-pushing": 18, "landmark": 6, "avoid": 4}  # for each controller on each mock
 ROAM_S = 300
 _SCORING_SEED = 987_654
 

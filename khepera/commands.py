@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from itertools import count
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -13,7 +12,7 @@ import msgspec
 from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.figures import save_figure
-from khepera.files import require_new, write_new
+from khepera.files import require_new, unused_name, write_new
 from khepera.khc import encode, load_controller
 from khepera.kinds import Kind, kind_of
 from khepera.profile import load_profile
@@ -111,8 +110,7 @@ def show(
 
 def _unused_picture_name(name: str) -> Path:
     stem = re.sub(r"^builtin:", "", Path(name).resolve().stem) or "picture"
-    names = (Path(f"{stem}{f'-{n}' * (n > 1)}.png") for n in count(1))
-    return next(each for each in names if not each.exists())
+    return unused_name(Path(f"{stem}.png"))
 
 
 def _require_output(output: Path, kind: Kind, suffixes: tuple[str, ...]) -> None:

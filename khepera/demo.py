@@ -1,10 +1,10 @@
 """`khepera demo`: the whole story, told by running the real commands."""
 
 import shlex
-from itertools import count
 from pathlib import Path
 
 from khepera.cli import execute
+from khepera.files import unused_name
 from khepera.terminal import say
 
 
@@ -14,8 +14,7 @@ def demo(*, out: Path | None = None) -> None:
     Args:
         out: A new folder for all that it makes. Default: khepera-demo.
     """
-    names = (Path(f"khepera-demo{f'-{n}' * (n > 1)}") for n in count(1))
-    out = out or next(each for each in names if not each.exists())
+    out = out or unused_name(Path("khepera-demo"))
     best, log = out / "best.khc", out / "mock.mcap"
     story = {
         "Evolve a box pusher. The first time, numba also compiles the simulator for about 20 s.": (

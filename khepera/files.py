@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -86,6 +87,12 @@ def require_new(path: Path) -> None:
         raise KheperaError(f"{path} already exists. Choose another name, or delete it first.")
     if not path.parent.is_dir():
         raise KheperaError(f"There is no folder {path.parent}. Create it, or choose another.")
+
+
+def unused_name(path: Path) -> Path:
+    """This path or, if it is taken, the first free one of name-2, name-3 and so on."""
+    names = (path.with_stem(f"{path.stem}{f'-{n}' * (n > 1)}") for n in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def write_new(path: Path, data: bytes) -> None:

@@ -7,13 +7,12 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from hardware.calibration.guided import NoContrastError, Person, Step, measure_floor, measure_light
-from hardware.calibration.naming import unused_name
 from hardware.calibration.wall import Calibration, import_table, measure_wall
 from hardware.commands.shared import Cable, Count
 from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
 from khepera.figures import save_figure
-from khepera.files import require_new, write_atomically, write_new
+from khepera.files import require_new, unused_name, write_atomically, write_new
 from khepera.models import robot_model
 from khepera.profile import Profile
 from khepera.terminal import Json, report, say

@@ -2,13 +2,12 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hardware.calibration.naming import unused_name
 from hardware.logs.reader import Log, read_log
 from hardware.mock.options import mock_options, url_options
 from hardware.ports import is_mock
 from khepera.errors import KheperaError
 from khepera.figures import save_figure
-from khepera.files import require_new
+from khepera.files import require_new, unused_name
 from khepera.models import robot_model
 from khepera.profile import Profile, load_profile
 from khepera.terminal import Json, Seed, report

@@ -74,11 +74,11 @@ def test_the_generational_algorithm_keeps_its_elite_and_breeds_from_the_best_150
     search = PUBLISHED["landmark"].search(encoding, 200, 0)
     batches, _ = answered(search, lambda batch: batch.genomes[:, 0].astype(float), 2)
     children = batches[1].genomes[:, 0]
-    assert children[:5].tolist() == [199, 198, 197, 196, 195]
+    assert children[:30].tolist() == list(range(199, 169, -1))
     assert children.min() >= 50
     eligible = np.arange(50, 200)
-    assert children[5:].mean() == pytest.approx(np.average(eligible, weights=eligible), abs=7)
-    assert (encoding.crossed, encoding.mutated) == (117, 195)
+    assert children[30:].mean() == pytest.approx(np.average(eligible, weights=eligible), abs=7)
+    assert (encoding.crossed, encoding.mutated) == (102, 170)
 
 
 @pytest.mark.parametrize("winner", [0, 1])

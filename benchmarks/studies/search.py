@@ -4,8 +4,8 @@ import numpy as np
 
 from evolve import evolve
 
-SEEDS = range(101, 121)
-_STEPS_A_GENERATION = 64 * 900
+SEEDS = range(201, 221)
+_STEPS_A_GENERATION = 32 * 900  # in the default search's first 500
 
 
 def main() -> None:
@@ -18,7 +18,9 @@ def main() -> None:
         steps = np.median([run.history[-1].steps for run in published])
         generations = int(steps / 4 / _STEPS_A_GENERATION)
         fitness = [
-            evolve("box-pushing", conditions=conditions, generations=generations, seed=seed).fitness
+            evolve(
+                "box-pushing", conditions=conditions, generations=generations, seed=seed, threads=1
+            ).fitness
             for seed in SEEDS
         ]
         print(

@@ -23,7 +23,7 @@ class Algorithm(NamedTuple):
 
 ALGORITHMS = {
     "es": Algorithm("evolve.algorithms.es:evolution_strategy", 64, 300),
-    "restarts": Algorithm("evolve.algorithms.restarts:restarts", 64, 3500),
+    "restarts": Algorithm("evolve.algorithms.restarts:restarts", 64, 4000),
     "staged": Algorithm("evolve.algorithms.staged:staged", 64, 8000, general=False),
     "cma": Algorithm("evolve.algorithms.cma:cma_es", 32, 300),
     "steady-state": Algorithm("evolve.algorithms.steady_state:steady_state", 100, 35),

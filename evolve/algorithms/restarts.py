@@ -4,7 +4,7 @@ One start now and then settles on a poor habit, and no amount of polishing takes
 """
 
 from collections.abc import Generator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,23 +12,35 @@ from evolve.algorithms.es import evolution_strategy
 from evolve.algorithms.protocol import Batch, Generation, Search
 from evolve.genomes import Encoding
 
-STARTS, GENERATIONS_A_START, DECIDING_TRIALS = 3, 1000, 100
+
+class Start(NamedTuple):
+    generations: int
+    share: float = 1  # of the population
+    options: tuple[float, ...] = ()  # the strategy's noise and rate
+
+
+# The first takes small steps, which soonest give a fair controller. The others look further.
+STARTS = (Start(500, 0.5, (0.1, 0.06)), Start(1000), Start(1000), Start(1000))
+CHALLENGE_EVERY, DECIDING_TRIALS = 250, 100
 
 
 def restarts(encoding: Encoding, size: int, seed: int) -> Search:
-    leader = evolution_strategy(encoding, size, seed)
-    for _ in range(GENERATIONS_A_START):
-        best = yield from _generation(leader)
-        yield best
-    for start in range(1, STARTS):
-        rival = evolution_strategy(encoding, size, seed + start)
-        for _ in range(GENERATIONS_A_START):
-            latest = yield from _generation(rival)
-            yield latest._replace(champion=best.champion)
-        pair = np.stack([best.champion, latest.champion])
-        old, new = yield Batch(pair, DECIDING_TRIALS, shared_noise=True)
-        if new > old:
-            leader, best = rival, latest
+    searches = [
+        evolution_strategy(encoding, round(size * start.share), seed + n, *start.options)
+        for n, start in enumerate(STARTS)
+    ]
+    leader = searches[0]
+    for search, start in zip(searches, STARTS, strict=True):
+        for age in range(1, start.generations + 1):
+            latest = yield from _generation(search)
+            if search is leader:
+                champion = latest.champion
+            elif age % CHALLENGE_EVERY == 0:
+                pair = np.stack([champion, latest.champion])
+                old, new = yield Batch(pair, DECIDING_TRIALS, shared_noise=True)
+                if new > old:
+                    leader, champion = search, latest.champion
+            yield latest._replace(champion=champion)
     yield from leader
 
 

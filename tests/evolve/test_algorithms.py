@@ -83,15 +83,15 @@ def test_the_generational_algorithm_keeps_its_elite_and_breeds_from_the_best_150
 
 @pytest.mark.parametrize("winner", [0, 1])
 def test_restarts_go_on_with_the_winner(monkeypatch, winner):
-    monkeypatch.setattr(restarts, "STARTS", 2)
-    monkeypatch.setattr(restarts, "GENERATIONS_A_START", 3)
+    monkeypatch.setattr(restarts, "STARTS", [restarts.Start(3)] * 2)
+    monkeypatch.setattr(restarts, "CHALLENGE_EVERY", 3)
 
     def answer(batch):
         return np.eye(2)[winner] if batch.trials > 1 else nearness(batch)
 
     batches, reports = answered(restarts.restarts(ENCODING, 8, 0), answer, 7)
     (final,) = (each.genomes for each in batches if each.trials > 1)
-    assert all((each.champion == final[0]).all() for each in reports[2:6])
+    assert all((each.champion == final[0]).all() for each in reports[2:5])
     assert np.abs(reports[6].champion - final).max(axis=1).argmin() == winner
 
 

@@ -103,7 +103,7 @@ def test_the_reported_fitness_comes_from_fresh_noise(khepera, tmp_path):
     fresh = khepera("evaluate", result["controller"], "--trials", 500, "--seed", 9)
     assert result["fitness"] == pytest.approx(fresh["fitness"], abs=4)
     assert result["fitness"] > 250
-    assert result["steps"] == 900 * (60 * 64 + 500)
+    assert result["steps"] == 900 * (60 * 32 + 500)
     assert khepera("inspect", tmp_path)["best"]["fitness"] == result["fitness"]
 
 
@@ -125,4 +125,4 @@ def test_a_checkpoint_is_replayed_and_not_simulated():
     settings, task = resolve("box-pushing", population=8, generations=3)
     evolution = Evolution(settings, task, checkpoint=Checkpoint(SAMPLE / "checkpoint.bin"))
     evolution._evaluator = None
-    assert [evolution.next_generation().steps for _ in range(3)] == [7200, 14400, 21600]
+    assert [evolution.next_generation().steps for _ in range(3)] == [3600, 7200, 10800]

@@ -8,11 +8,11 @@ import msgspec
 
 from evolve.evolution import Evolution
 from evolve.progress import progress
-from evolve.run import BEST, CHECKPOINT, SETTINGS, Outcome, as_csv, claim, keep_settings, run
+from evolve.run import CHECKPOINT, SETTINGS, Outcome, as_csv, claim, keep_settings, run
 from evolve.settings import Settings, load_settings, resolve
 from khepera.errors import KheperaError
 from khepera.files import write_atomically
-from khepera.khc import save_controller
+from khepera.khc import BEST, save_controller
 from khepera.profile import load_profile
 from khepera.terminal import Json, Positive, Seed, report, say
 from sim.task import Task

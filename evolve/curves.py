@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 
 from evolve.evolution import Record
-from evolve.run import BEST, HISTORY, SETTINGS
+from evolve.run import HISTORY, SETTINGS
 from evolve.settings import load_settings
 from khepera.errors import KheperaError
 from khepera.files import read_text
-from khepera.khc import load_controller
+from khepera.khc import BEST, load_controller
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

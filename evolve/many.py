@@ -15,10 +15,11 @@ import cloudpickle
 import msgspec
 
 from evolve.evolution import Evolution
-from evolve.run import BEST, CHECKPOINT, HISTORY, Outcome, claim, keep_settings, run
+from evolve.run import CHECKPOINT, HISTORY, Outcome, claim, keep_settings, run
 from evolve.settings import Settings
 from khepera.errors import KheperaError
 from khepera.files import write_atomically
+from khepera.khc import BEST
 from sim.evaluator import all_cores
 from sim.task import Task
 

@@ -15,10 +15,10 @@ from evolve.settings import Settings, load_settings
 from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.files import write_atomically
-from khepera.khc import save_controller
+from khepera.khc import BEST, save_controller
 from sim.task import Task
 
-SETTINGS, HISTORY, CHECKPOINT, BEST = "settings.toml", "history.csv", "checkpoint.bin", "best.khc"
+SETTINGS, HISTORY, CHECKPOINT = "settings.toml", "history.csv", "checkpoint.bin"
 
 _SAVE_EVERY_S = 1.0
 _SAVING_SHARE = 0.02  # of the running time, at most

@@ -132,7 +132,7 @@ def export(file: str, /, *, output: Path, json: Json = False) -> None:
     if kind == Kind.LOG:
         _require_output(output, kind, (".csv",))
         resolve_name("hardware.logs.table:export_csv")(Path(file), output)
-    elif kind == Kind.CONTROLLER:
+    elif kind in (Kind.CONTROLLER, Kind.RUN):
         _require_output(output, kind, (".c", ".json"))
         as_c = output.suffix.lower() == ".c"
         write = resolve_name("hardware.onboard.c_export:to_c") if as_c else _to_json

@@ -16,6 +16,7 @@ from khepera.models import robot_model
 MAGIC = b"\x89KHC"
 VERSION = 1
 MAX_BYTES = 1 << 19  # for the file and for its inflated body; the largest controller needs 410 KiB
+BEST = "best.khc"  # in a run's folder
 BUILTIN = Path(__file__).parent / "builtin"
 
 _HEADER = struct.Struct("<4sHI")  # magic, version, length of the deflated body
@@ -24,8 +25,8 @@ _DELAYED = 0x8000
 
 
 def load_controller(name: Path | str) -> Controller:
-    """Read a .khc file, or a shipped controller named `builtin:TASK`."""
-    path = Path(name)
+    """Read a .khc file, the best in a run's folder, or a shipped one named `builtin:TASK`."""
+    path = Path(name, BEST) if Path(name).is_dir() else Path(name)
     if str(name).startswith("builtin:"):
         shipped = {each.stem: each for each in sorted(BUILTIN.glob("*.khc"))}
         path = lookup("shipped controller", str(name).removeprefix("builtin:"), shipped)

@@ -82,7 +82,7 @@ def _set_robot(block: Block, task: Task) -> None:
     mounts = np.array(model.mounts_deg)
     places = np.radians(place_deg(mounts, mounts + (bearings - mounts + 180) % 360 - 180))
     x, y = model.radius_mm * np.cos(places), model.radius_mm * np.sin(places)
-    if task.conditions.infrared == Infrared.SIMULATOR_2:
+    if task.conditions.infrared != Infrared.FITTED:  # both papers draw an idealised ring
         x, y, bearings = np.transpose(SIMULATOR_2_POSES)
     floor_x, floor_y = np.transpose(model.floor_sensors_mm)
     block.set(

@@ -100,7 +100,7 @@ def test_a_folder_is_never_overwritten_and_a_run_keeps_its_settings(khepera, ref
 
 def test_the_reported_fitness_comes_from_fresh_noise(khepera, tmp_path):
     result = khepera("evolve", "box-pushing", "--out", tmp_path, "--generations", 60)
-    fresh = khepera("evaluate", result["controller"], "--trials", 500, "--seed", 9)
+    fresh = khepera("evaluate", tmp_path, "--trials", 500, "--seed", 9)
     assert result["fitness"] == pytest.approx(fresh["fitness"], abs=4)
     assert result["fitness"] > 250
     assert result["steps"] == 900 * (60 * 32 + 500)

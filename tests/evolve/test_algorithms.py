@@ -105,6 +105,6 @@ def test_the_staged_search_starts_afresh_until_it_has_a_follower():
 
 
 def test_the_default_search_finds_a_learner_and_then_stops():
-    outcome = evolve("landmark", seed=1002)
+    outcome = evolve("landmark")
     assert learns(success(outcome.controller, load_task("landmark")))
-    assert len(outcome.history) < 1000
+    assert len(outcome.history) < ALGORITHMS["staged"].generations

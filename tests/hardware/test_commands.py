@@ -18,7 +18,7 @@ print("loaded:", *sorted({"numba", "matplotlib", "sim"} & sys.modules.keys()))
     [
         ("run {c}", "--port"),
         ("run absent.khc --port mock://", "No such file"),
-        ("run {folder} --port mock://", "Is a directory"),
+        ("run {folder} --port mock://", "best.khc: No such file"),
         ("run {c} --port mock:// --steps 0", "--steps"),
         ("run {c} --port mock:// --seconds -1", "above 0"),
         ("run {c} --port mock:// --seconds nan", "above 0"),

@@ -3,18 +3,13 @@
 import struct
 import sys
 import zlib
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
-if fuzzing := __name__ == "__main__":
-    import atheris
-
-MODULES = ["khepera.khc", "khepera.controller", "khepera.profile"]
-with atheris.instrument_imports(include=MODULES) if fuzzing else nullcontext():
-    from khepera.controller import INPUT_SENSES, sensor_count
-    from khepera.errors import KheperaError
-    from khepera.khc import BUILTIN, decode, encode
-    from khepera.network import Runner
-    from khepera.robot import Readings
+from khepera.controller import INPUT_SENSES, Controller, sensor_count
+from khepera.errors import KheperaError
+from khepera.khc import BUILTIN, _parse, decode, encode
+from khepera.network import Runner
+from khepera.robot import Readings
 
 SEEDS = [zlib.decompress(path.read_bytes()[10:-4]) for path in sorted(BUILTIN.glob("*.khc"))]
 
@@ -39,6 +34,10 @@ def check(data: bytes):
         assert max(map(abs, runner.step(readings))) <= controller.top_speed
 
 
-if fuzzing:
+if __name__ == "__main__":
+    import atheris
+
+    for function in decode, _parse, Controller._problems:  # numba cannot compile instrumented code
+        atheris.instrument_func(function)
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

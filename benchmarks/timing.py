@@ -44,17 +44,22 @@ def times_yardstick(simulate: Callable[[], int], repeats: int = 3) -> float:
     return steps[-1] / spent / yardstick()
 
 
+# A process's peak memory starts at its parent's, so a small go-between starts and measures it.
+_GO_BETWEEN = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, megabytes, end="")
+"""
+
+
 def command(*arguments: object, **environment: str) -> tuple[str, Usage]:
     """Run `khepera` as a user would: what it printed, and what the whole process used."""
-    line = [sys.executable, "-m", "khepera", *map(str, arguments)]
-    began = time.perf_counter()
-    with subprocess.Popen(
-        line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=os.environ | environment
-    ) as process:
-        assert process.stdout
-        printed = process.stdout.read().decode()
-        _, status, used = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{line} failed")
-    megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return printed, Usage(time.perf_counter() - began, used.ru_utime + used.ru_stime, megabytes)
+    line = [sys.executable, "-c", _GO_BETWEEN, sys.executable, "-m", "khepera"]
+    output = subprocess.check_output(
+        [*line, *map(str, arguments)], env=os.environ | environment, text=True
+    )
+    printed, _, used = output.rpartition("\n")
+    return printed, Usage(*map(float, used.split()))

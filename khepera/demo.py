@@ -17,7 +17,7 @@ def demo(*, out: Path | None = None) -> None:
     out = out or unused_name(Path("khepera-demo"))
     best, log = out / "best.khc", out / "mock.mcap"
     story = {
-        "Evolve a box pusher. The first time, numba also compiles the simulator for about 20 s.": (
+        "Evolve a box pusher. The first time, numba also compiles the simulator for about 10 s.": (
             f"evolve box-pushing --out {shlex.quote(str(out))}"
         ),
         "Draw what it does from its nine starts, with its network and the fitness curve.": (

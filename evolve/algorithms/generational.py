@@ -8,7 +8,7 @@ from evolve.dice import Dice, chance, new_dice
 from evolve.genomes import Encoding, Genomes
 from khepera.compute.jit import Kernel
 
-ELITE_SHARE = 30 / 200  # the paper gives no number; with 5, fewer runs learn
+ELITE_SHARE = 30 / 200  # the paper gives no number
 PARENT_SHARE = 150 / 200
 RECOMBINED_SHARE = 0.6
 

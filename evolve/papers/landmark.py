@@ -72,7 +72,7 @@ def analyse(task: Task, outcomes: dict[str, list[Outcome]], threads: int | None)
 def claims(rates: list[NDArray]) -> list[Claim]:
     learners = [each for each in rates if learns(each)]
     others = [each for each in rates if not learns(each)]
-    followers = sum(each[0, 0] > each[1, 0] for each in learners)
+    followers = sum(each[0, 0] - each[1, 0] > 0.5 for each in learners)  # in the first trial
     improving = sum(each[:, LATE].mean() > each[:, 0].mean() + _IMPROVED for each in others)
     return [
         Claim(

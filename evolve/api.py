@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.algorithms.protocol import fixed_shape
+from evolve.genomes import controllers
 from evolve.genomes.networks import network as build_network
 from evolve.run import Outcome, run
 from evolve.settings import resolve
 from khepera.controller import Controller
-from khepera.network import pruned
 from khepera.profile import Profile
 from sim.evaluator import Evaluator, Scores
 from sim.task import Task
-from sim.tasks import load_task
+from sim.tasks import as_task
 
 
 class Options(TypedDict, total=False):
@@ -54,7 +54,7 @@ class Problem:
     def __init__(
         self, task: str | Path | Task, network: str | None = None, threads: int | None = None
     ) -> None:
-        self.task = task if isinstance(task, Task) else load_task(task)
+        self.task = as_task(task)
         self.network = network or self.task.network.replace("tagged", "leaky")
         self._encoding = fixed_shape(build_network(self.network, self.task))
         self._evaluator = Evaluator(self.task, self._encoding.shape, threads)
@@ -74,7 +74,6 @@ class Problem:
     def controller(self, vector: ArrayLike) -> Controller:
         """One vector as a controller that can be saved, run and flashed."""
         genomes = self._encoding.from_vectors(np.asarray(vector)[None])
-        (parameters,) = self._encoding.decode(genomes)
-        controller = pruned(self._encoding.shape.with_parameters(parameters))
+        (controller,) = controllers(self._encoding, genomes)
         origin = msgspec.structs.replace(controller.origin, network=self.network)
         return replace(controller, origin=origin)

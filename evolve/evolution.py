@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from evolve.algorithms import algorithm
 from evolve.algorithms.protocol import Batch, Generation
 from evolve.checkpoint import Checkpoint
+from evolve.genomes import controllers
 from evolve.genomes.networks import network
 from evolve.settings import Settings
 from khepera.controller import Controller
 from khepera.errors import KheperaError
-from khepera.network import pruned
 from sim.evaluator import Evaluator, evaluate
 from sim.hooks import digest
 from sim.task import Task
@@ -102,8 +102,7 @@ class Evolution:
         """The best so far, with its fitness on noise that the search never met, and the steps."""
         assert self.best_genome is not None
         settings, task = self.settings, self.task
-        (parameters,) = self.encoding.decode(self.best_genome[None])
-        controller = pruned(self.encoding.shape.with_parameters(parameters))
+        (controller,) = controllers(self.encoding, self.best_genome[None])
         trials = min(max(_CHAMPION_STEPS // (task.steps * len(task.starts)), 10), 500)
         scores = evaluate(controller, task, trials, self._fresh_noise, self.threads)
         origin = msgspec.structs.replace(

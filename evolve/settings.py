@@ -9,10 +9,9 @@ from msgspec import Meta, Struct
 from evolve.algorithms import algorithm as find_algorithm
 from khepera.errors import KheperaError
 from khepera.files import read_toml
-from khepera.models import robot_model
 from khepera.profile import Profile
 from sim.task import Task
-from sim.tasks import load_task
+from sim.tasks import as_task
 
 MAX_POPULATION = 100_000
 
@@ -52,9 +51,7 @@ def resolve(
             find_algorithm(algorithm, str(task))
         own_experiment = algorithm == "paper" and not model and not profile
         conditions = conditions or ("paper" if own_experiment else None)
-        task = load_task(task, robot_model(model) if model else None, profile, conditions)
-    elif model or profile or conditions:
-        raise KheperaError("A Task holds its own model, profile and conditions. Set them there.")
+    task = as_task(task, model, profile, conditions)
     algorithm = algorithm or task.algorithm
     chosen = find_algorithm(algorithm, task.name)
     own = algorithm == task.algorithm

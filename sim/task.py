@@ -118,6 +118,11 @@ class Task:
             chosen = replace(chosen, variation=ONE_ROBOT)
         return replace(self, conditions=chosen)
 
+    def require_start(self, start: int) -> None:
+        if not 0 <= start < len(self.starts):
+            last = len(self.starts) - 1
+            raise KheperaError(f"{self.name} has the starts 0 to {last}. Choose one.")
+
     @property
     def top_speed(self) -> int:
         """In the robot's own units."""

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from evolve.dice import Dice
 from khepera.controller import Controller
+from khepera.network import pruned
 
 Genomes: TypeAlias = NDArray[np.float32]  # one row each
 
@@ -23,3 +24,8 @@ class Encoding(Protocol):
         """Mutate every row in place."""
 
     def decode(self, genomes: Genomes) -> NDArray[np.float32]: ...
+
+
+def controllers(encoding: Encoding, genomes: Genomes) -> list[Controller]:
+    """Each genome as a controller, without the parts that cannot affect its wheels."""
+    return [pruned(encoding.shape.with_parameters(row)) for row in encoding.decode(genomes)]

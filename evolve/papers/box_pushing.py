@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from scipy.stats import ttest_ind
 
 from evolve.dice import new_dice
+from evolve.genomes import controllers
 from evolve.genomes.networks import network
 from evolve.papers.anatomy import collapsed, hidden_nodes, largest_weight, recurrent_links
 from evolve.papers.report import Claim, Report, Table
 from evolve.run import Outcome
 from khepera.controller import Controller
-from khepera.network import pruned
 from sim.drawing.pictures import WIDTH_IN, draw_starts
 from sim.drawing.trace import trace
 from sim.evaluator import evaluate
@@ -148,8 +148,7 @@ def _claims(task: Task, runs: dict[str, list[Run]], threads: int | None) -> list
 
 def _unevolved(task: Task, name: str) -> list[Controller]:
     encoding = network(name, task)
-    rows = encoding.decode(encoding.random(new_dice(0), _UNEVOLVED))
-    return [pruned(encoding.shape.with_parameters(row)) for row in rows]
+    return controllers(encoding, encoding.random(new_dice(0), _UNEVOLVED))
 
 
 def _collapses(task: Task, runs: list[Run], threads: int | None) -> Claim:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hardware.calibration.sensors import error
-from hardware.calibration.wheels import WheelResponse, counted_s, wheel_response
+from hardware.calibration.wheels import WheelResponse, counters_at, wheel_response
 from hardware.logs.reader import Log
 from khepera.models import robot_model
 from khepera.profile import Profile, nominal_profile
@@ -172,9 +172,8 @@ def _predicted(log: Log, start: Start, profile: Profile) -> Array:
     model, steps = body.model, min(len(log), _HORIZON_STEPS)
     travel_mm = np.zeros((steps, 2))
     if log.counters.size:
-        times_s = counted_s(log)
-        counts = [np.interp(log.time_s[:steps], times_s, wheel) for wheel in log.counters.T]
-        travel_mm = np.diff(counts, prepend=log.counters[:1].T, axis=1).T * model.count_mm
+        counts = counters_at(log, log.time_s[:steps])
+        travel_mm = np.diff(counts, prepend=log.counters[:1], axis=0) * model.count_mm
     rolled_mm = np.cumsum(np.abs(travel_mm).max(axis=1))
     readings = []
     for step_mm in travel_mm[rolled_mm <= HORIZON_MM]:

@@ -19,7 +19,7 @@ from hardware.calibration.sensors import (
     predicted,
     turn_between,
 )
-from hardware.calibration.wheels import counted_s, wheel_response
+from hardware.calibration.wheels import counters_at, wheel_response
 from hardware.logs.reader import Log
 from hardware.odometry import dead_reckon
 from hardware.serial_robot import SerialRobot
@@ -75,7 +75,8 @@ def measure_wall(robot: SerialRobot) -> Calibration:
     first_spin = _first_spin(log)
     wheel_base_mm, stale_s = _repeat_of_spin(log, first_spin, model)
     used = ~first_spin | (np.arange(len(log)) % 4 == 0)  # so that each gap counts alike
-    poses = dead_reckon(_counters_when_sensed(log, stale_s), model.count_mm, wheel_base_mm)[used]
+    counters = counters_at(log, log.time_s - stale_s)
+    poses = dead_reckon(counters, model.count_mm, wheel_base_mm)[used]
     readings = log.proximity[used].astype(float)
 
     def sweep(wall_deg: float) -> Sweep:
@@ -133,11 +134,6 @@ def _require_wall(robot: SerialRobot) -> None:
         raise KheperaError(f"Something is close behind the robot, so it cannot back off. {_SET_UP}")
 
 
-def _counters_when_sensed(log: Log, stale_s: float) -> NDArray[np.float64]:
-    times_s = counted_s(log)
-    return np.column_stack([np.interp(log.time_s - stale_s, times_s, c) for c in log.counters.T])
-
-
 def _first_spin(log: Log) -> NDArray[np.bool_]:
     spinning = log.speeds[:, 0] * log.speeds[:, 1] < 0
     backing_again = (log.speeds.max(axis=1) < 0) & np.maximum.accumulate(spinning)
@@ -155,7 +151,7 @@ def _repeat_of_spin(log: Log, steps: NDArray[np.bool_], model: RobotModel) -> tu
     readings /= np.maximum(readings.std(axis=0), _MOST_IDLE_NOISE * model.full_scale)
 
     def unexplained(wheel_base_mm: float, stale_s: float) -> NDArray[np.float64]:
-        left, right = _counters_when_sensed(log, stale_s)[steps].T
+        left, right = counters_at(log, log.time_s - stale_s)[steps].T
         phases = np.outer((right - left) * model.count_mm / wheel_base_mm, _HARMONICS)
         waves = np.column_stack([np.ones(len(phases)), np.cos(phases), np.sin(phases)])
         return np.mean((readings - waves @ np.linalg.lstsq(waves, readings)[0]) ** 2, axis=0)

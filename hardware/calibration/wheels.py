@@ -33,6 +33,12 @@ def counted_s(log: Log) -> Array:
     return log.read_s - wire_time_s(len(f"h,{left},{right}\r\n"), log.header.baud)
 
 
+def counters_at(log: Log, times_s: Array) -> Array:
+    """Both counters at these times, a row for each."""
+    read_s = counted_s(log)
+    return np.column_stack([np.interp(times_s, read_s, wheel) for wheel in log.counters.T])
+
+
 def wheel_response(log: Log) -> WheelResponse | None:
     """None unless the log has counters, and each wheel was ordered to turn."""
     from scipy.optimize import least_squares

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase, SubFigure
 
 from khepera.controller import Controller, Kind
-from khepera.errors import KheperaError
 from khepera.figures import literal
 from sim.drawing.arena import draw_leg, grid_for, widest_view
 from sim.drawing.network import draw_network, row_names
@@ -29,8 +28,7 @@ def chosen_starts(task: Task, start: int | None) -> list[int]:
         return list(range(len(task.starts)))[
             : _MOST_SEASONS if counts_trials(task) else _MOST_STARTS
         ]
-    if not 0 <= start < len(task.starts):
-        raise KheperaError(f"{task.name} has the starts 0 to {len(task.starts) - 1}. Choose one.")
+    task.require_start(start)
     return [start]
 
 

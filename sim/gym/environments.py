@@ -16,11 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 from khepera.compute.lanes import LANES
 from khepera.controller import LARGEST, Kind
 from khepera.errors import KheperaError, lookup
-from khepera.models import robot_model
-from khepera.profile import Profile
 from sim.gym.fleet import RUNNING, TERMINATED, TRUNCATED, Fleet
 from sim.task import Task
-from sim.tasks import load_task
+from sim.tasks import as_task
 
 Array = NDArray[Any]
 Info = dict[str, Any]
@@ -112,20 +110,10 @@ class KheperaVectorEnv(VectorEnv):
         return tuple(_picture(self._fleet, robot) for robot in robots) if self.render_mode else None
 
 
-def _load(
-    task: str | Path | Task,
-    render_mode: str | None,
-    model: str | None = None,
-    profile: Profile | None = None,
-    conditions: str | None = None,
-) -> Task:
+def _load(task: str | Path | Task, render_mode: str | None, **robot: Any) -> Task:
     if render_mode:
         lookup("render mode", render_mode, {"rgb_array": None})
-    if not isinstance(task, Task):
-        return load_task(task, robot_model(model) if model else None, profile, conditions)
-    if model or profile or conditions:
-        raise KheperaError("A Task holds its own model, profile and conditions. Set them there.")
-    return task
+    return as_task(task, **robot)
 
 
 def _spaces(task: Task) -> tuple[Box, Box]:

@@ -38,8 +38,8 @@ class Fleet:
     def restart(self, robot: int, rng: np.random.Generator, start: int | None = None) -> None:
         """At the next step this robot begins a new episode, and its action is ignored."""
         starts = len(self.task.starts)
-        if start is not None and not 0 <= start < starts:
-            raise KheperaError(f"{self.task.name} has the starts 0 to {starts - 1}. Choose one.")
+        if start is not None:
+            self.task.require_start(start)
         key, number = divmod(rng.bit_generator.random_raw(), 2**32)
         number //= 2
         self._episodes[robot] = key, number if start is None else number // starts * starts + start

@@ -68,6 +68,20 @@ def load_task(
     return replace(task, name=name, profile=profile or task.profile).under(conditions)
 
 
+def as_task(
+    task: str | Path | Task,
+    model: str | None = None,
+    profile: Profile | None = None,
+    conditions: str | None = None,
+) -> Task:
+    """What a user gave as a task: a name or file to load with these options, or a finished Task."""
+    if not isinstance(task, Task):
+        return load_task(task, robot_model(model) if model else None, profile, conditions)
+    if model or profile or conditions:
+        raise KheperaError("A Task holds its own model, profile and conditions. Set them there.")
+    return task
+
+
 def full_name(name: str | Path) -> str:
     """A file's is its absolute path, which means the same file from any folder."""
     return os.path.abspath(name) if Path(name).suffix.lower() in _READERS else str(name)  # noqa: PTH100

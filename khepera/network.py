@@ -1,7 +1,7 @@
 """Runs controllers. The simulator and the host loop both call this one kernel."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from khepera.compute.block import (
     zero_rows,
 )
 from khepera.compute.jit import Kernel, Phase
-from khepera.compute.lanes import Lanes, absolute, clamp, nearest_multiple, splat, where
+from khepera.compute.lanes import Lanes, absolute, clamp, minimum, nearest_multiple, splat, where
 from khepera.controller import (
     INPUT_SENSES,
     LARGEST,
@@ -42,10 +42,9 @@ BRAIN = Layout(
     floor=rows(MAX_FLOOR_SENSORS),
     left=LANE,
     right=LANE,
-    # Each lane has its own numbers. `values` holds the inputs, the nodes, the nodes a step ago
-    # and the threshold nodes' charges.
-    weights=ROWS_ELSEWHERE,
-    values=ROWS_ELSEWHERE,
+    weights=ROWS_ELSEWHERE,  # when each lane has its own controller
+    common_weights=table("f4"),  # when all have the same one, which is faster
+    values=ROWS_ELSEWHERE,  # the inputs, the nodes, the nodes a step ago, and the charges
     input_rows=table("i4"),
     input_offsets=table("f4"),
     input_gains=table("f4"),
@@ -66,23 +65,19 @@ def settle(x: Lanes) -> Lanes:
 
 
 def tanh(x: Lanes) -> Lanes:
-    x = clamp(x, -TANH_LIMIT, TANH_LIMIT)
-    square = x * x
-    above = ((square + 105) * square + 945) * x
+    """The format's tanh(settle(x)). Past the limit the ratio exceeds 1, so x needs no clamp."""
+    square = minimum(x * x, TANH_LIMIT**2)
+    above = ((square + 105) * square + 945) * where(x * x < SMALLEST**2, 0, x)
     below = (square * 15 + 420) * square + 945
     return clamp(above / below, -1, 1)
 
 
-def _think(address: int, _: int) -> None:
-    s = block_at(address, BRAIN)
-    values, weights, program, nodes = s.values, s.weights, s.program, s.node_count
-    for i in range(s.input_count):
-        reading = s.proximity[s.input_rows[i]]
-        values[i] = clamp((reading - s.input_offsets[i]) * s.input_gains[i], 0, 1)
+def _update_nodes(s: State, weights: Any) -> None:
+    values, program, nodes = s.values, s.program, s.node_count
     at = weight = 0
     while at < s.program_length:
         kind, row, count = program[at], program[at + 1], program[at + 2]
-        total = weights[weight]
+        total = splat(weights[weight])
         for link in range(count):
             total += weights[weight + 1 + link] * values[program[at + 3 + link]]
         at += 3 + count
@@ -94,16 +89,28 @@ def _think(address: int, _: int) -> None:
             values[row + 2 * nodes] = charge
             value = splat(charge >= weights[weight])
             weight += 3
+        elif kind == Kind.TANH:
+            value = tanh(total)
+        elif kind == Kind.SIGMOID:
+            value = tanh(total * 0.5) * 0.5 + 0.5
+        elif kind == Kind.RAMP:
+            value = clamp(settle(total), 0, 1)
         else:
             value = settle(total)
-            if kind == Kind.TANH:
-                value = tanh(value)
-            elif kind == Kind.SIGMOID:
-                value = tanh(value * 0.5) * 0.5 + 0.5
-            elif kind == Kind.RAMP:
-                value = clamp(value, 0, 1)
         values[row + nodes] = before
         values[row] = value
+
+
+def _think(address: int, lanes_differ: int) -> None:
+    s = block_at(address, BRAIN)
+    values = s.values
+    for i in range(s.input_count):
+        reading = s.proximity[s.input_rows[i]]
+        values[i] = clamp((reading - s.input_offsets[i]) * s.input_gains[i], 0, 1)
+    if lanes_differ:
+        _update_nodes(s, s.weights)
+    else:
+        _update_nodes(s, s.common_weights)
     s.left = nearest_multiple(clamp(values[s.left_row], -1, 1) * s.top_speed, 1)
     s.right = nearest_multiple(clamp(values[s.right_row], -1, 1) * s.top_speed, 1)
 
@@ -138,6 +145,7 @@ def wire(block: Block, shape: Controller) -> Wiring:
     size = NODE_NUMBERS * len(nodes) + shape.link_count
     block.set(
         weights=zero_rows(size),
+        common_weights=np.zeros(size),
         values=zero_rows(len(inputs) + 3 * len(nodes)),
         input_rows=[INPUT_SENSES.index(i.sense) * MAX_RING_SENSORS + i.sensor for i in inputs],
         input_offsets=[each.offset for each in inputs],
@@ -193,6 +201,8 @@ def plan(s: State, kinds: NDArray, first_links: NDArray, sources: NDArray, batch
                 s.columns[weight] = own + number
                 weight += 1
     s.program_length, s.weight_count = at, weight
+    for row in range(weight if len(batch) == 1 else 0):
+        s.common_weights[row] = batch[0, s.columns[row]]
 
 
 @Kernel
@@ -202,10 +212,7 @@ def _plan(address: int, wiring: Wiring, batch: NDArray) -> None:
 
 def install(block: Block, controller: Controller) -> None:
     """Put one controller in every lane of a block."""
-    parameters = controller.parameters()
-    _plan(block.address, wire(block, controller), parameters[None])
-    columns = block.columns[: block.weight_count[0]]
-    block.weights[: len(columns)] = parameters[columns, None]
+    _plan(block.address, wire(block, controller), controller.parameters()[None])
 
 
 def pruned(controller: Controller) -> Controller:

@@ -14,7 +14,7 @@ from sim.task import Episode
 from sim.world import MAX_PATCHES
 
 _TRIES = 10_000
-_ZERO, _HALF, _ONE = np.array([0, 0.5, 1], "f4")  # a literal would widen a sum to float64
+ZERO, HALF, ONE = np.array([0, 0.5, 1], "f4")  # a literal would widen a sum to float64
 
 
 def uniform(e: Episode, low: float, high: float) -> float:
@@ -39,7 +39,7 @@ def forward_speed(e: Episode) -> float:
 
 def nearness(e: Episode) -> float:
     """The highest proximity reading above that sensor's idle level, from 0 to 1."""
-    highest = _ZERO
+    highest = ZERO
     for i in range(MAX_RING_SENSORS):  # rows that are not simulated stay 0
         highest = max(highest, e.proximity[i] - e.offset[i])
     return highest / e.full_scale
@@ -51,16 +51,16 @@ def avoidance_score(e: Episode) -> float:
     V keeps its sign here, or shuffling to and fro on the spot would score best.
     """
     turning = abs(e.left - e.right) / (e.top_speed + e.top_speed)
-    return forward_speed(e) * (_ONE - math.sqrt(turning)) * (_ONE - nearness(e))
+    return forward_speed(e) * (ONE - math.sqrt(turning)) * (ONE - nearness(e))
 
 
 def on_patch(e: Episode) -> bool:
     """Whether the robot's centre is over black floor."""
     inside = False
     for k in range(MAX_PATCHES):  # a constant count keeps this SIMD; spare patches have no size
-        out_x = abs(e.x - e.patch_x[k]) - e.patch_width[k] * _HALF
-        out_y = abs(e.y - e.patch_y[k]) - e.patch_height[k] * _HALF
-        past_x, past_y, radius = max(out_x, _ZERO), max(out_y, _ZERO), e.patch_radius[k]
+        out_x = abs(e.x - e.patch_x[k]) - e.patch_width[k] * HALF
+        out_y = abs(e.y - e.patch_y[k]) - e.patch_height[k] * HALF
+        past_x, past_y, radius = max(out_x, ZERO), max(out_y, ZERO), e.patch_radius[k]
         inside |= (max(out_x, out_y) < 0) | (past_x * past_x + past_y * past_y < radius * radius)
     return inside
 

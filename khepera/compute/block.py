@@ -152,6 +152,9 @@ def block_at(_: Any, address: Any, layout: Any) -> Any:
     """The block of this layout at an address."""
 
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        # Else vectors are spilled across cache lines and, in an unlucky process, across a page.
+        builder.function.attributes.alignstack = _ALIGNMENT
+        set.add(builder.function.attributes, '"stackrealign"')  # not on llvmlite's own list
         return builder.inttoptr(values[0], _I8_POINTER)
 
     return layout.instance_type(types.int64, layout), lower

@@ -71,7 +71,7 @@ def run_episodes(
         if not live:
             break
         call(s.sense, s, 0)
-        call(s.think, s, 0)
+        call(s.think, s, len(batch) > 1)
         call(s.move, s, 0)
         call(s.judge, s, live)
         free = s.ended

@@ -57,35 +57,41 @@ def _push_box(s: State, k: int, contact: Any) -> None:
     depth, normal_x, normal_y = contact
     before, radius = (s.disc_x[k], s.disc_y[k]), s.disc_radius[k]
     x, y = before[0] - depth * normal_x, before[1] - depth * normal_y
-    x, y = _pushed_out(s, before, x, y, _wall_contact(s, x, y, radius))
-    moves = (depth > 0) & (gap(s, x, y, radius, k) >= 0)
-    s.disc_x[k], s.disc_y[k] = where(moves, x, before[0]), where(moves, y, before[1])
+    contact = _wall_contact(s, x, y, radius)
+    if s.disc_count > 1 or lanes_set(contact[0] > 0):
+        x, y = _pushed_out(s, before, x, y, contact)
+        moves = (depth > 0) & (gap(s, x, y, radius, k) >= 0)
+        x, y = where(moves, x, before[0]), where(moves, y, before[1])
+    s.disc_x[k], s.disc_y[k] = x, y
 
 
 def _travel(s: State, x: Lanes, y: Lanes) -> None:
+    """Each test of all lanes only skips work that would change none of them."""
     before = s.x, s.y
     contact = _wall_contact(s, x, y, s.radius)
-    x, y = _pushed_out(s, before, x, y, contact)
-    bumped = touched = contact[0] > 0
+    deepest = contact[0]
+    if lanes_set(deepest > 0):
+        x, y = _pushed_out(s, before, x, y, contact)
+        s.bumped = where(deepest > 0, 1, s.bumped)
     for k in range(s.disc_count):
         s.old_x[k], s.old_y[k] = s.disc_x[k], s.disc_y[k]
         contact = _disc_contact(s, k, x, y)
-        touching = contact[0] > 0
-        if lanes_set(touching):
-            touched |= touching
+        if lanes_set(contact[0] > 0):
+            deepest = maximum(contact[0], deepest)
             if s.disc_movable[k]:
                 _push_box(s, k, contact)
                 contact = _disc_contact(s, k, x, y)
             else:
-                bumped |= touching
+                s.bumped = where(contact[0] > 0, 1, s.bumped)
             x, y = _pushed_out(s, before, x, y, contact)
-    if lanes_set(touched):
-        jammed = touched & (gap(s, x, y, s.radius, -1) < 0)
-        x, y = where(jammed, before[0], x), where(jammed, before[1], y)
-        for k in range(s.disc_count):
-            s.disc_x[k] = where(jammed, s.old_x[k], s.disc_x[k])
-            s.disc_y[k] = where(jammed, s.old_y[k], s.disc_y[k])
-    s.x, s.y, s.bumped = x, y, where(bumped, 1, s.bumped)
+    if lanes_set(deepest > 0):
+        jammed = (gap(s, x, y, s.radius, -1) < 0) & (deepest > 0)
+        if lanes_set(jammed):
+            x, y = where(jammed, before[0], x), where(jammed, before[1], y)
+            for k in range(s.disc_count):
+                s.disc_x[k] = where(jammed, s.old_x[k], s.disc_x[k])
+                s.disc_y[k] = where(jammed, s.old_y[k], s.disc_y[k])
+    s.x, s.y = x, y
 
 
 def _move(address: int, _: int) -> None:

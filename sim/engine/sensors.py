@@ -9,6 +9,7 @@ from khepera.compute.lanes import (
     absolute,
     clamp,
     gather,
+    lanes_set,
     maximum,
     minimum,
     nearest_multiple,
@@ -40,50 +41,61 @@ def _on_body(s: State, x: Any, y: Any) -> tuple[Lanes, Lanes]:
     return s.x + s.cos * x - s.sin * y, s.y + s.sin * x + s.cos * y
 
 
-def _pose(s: State, i: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    x, y = _on_body(s, s.place_x[i], s.place_y[i])
+def _axis(s: State, i: int) -> tuple[Lanes, Lanes]:
     cos, sin = s.axis_cos[i], s.axis_sin[i]
-    return x, y, s.cos * cos - s.sin * sin, s.sin * cos + s.cos * sin
+    return s.cos * cos - s.sin * sin, s.sin * cos + s.cos * sin
 
 
 def _aim(s: State) -> None:
     """Proximity sensing is a series of short loops, which the processor overlaps best."""
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
-        s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i] = _pose(s, i)
+        x, y = _on_body(s, s.place_x[i], s.place_y[i])
+        s.ray_x[i], s.ray_y[i] = x, y
         if s.field_columns:
-            s.ray_plane[i] = cell_at(s, s.ray_x[i], s.ray_y[i])
-    for n in range(s.proximity_count if s.field_columns else 0):
+            s.ray_plane[i] = cell_at(s, x, y)
+    for n in range(s.proximity_count):
         i = s.proximity_used[n]
-        s.ray_plane[i] = gather(s.field, s.ray_plane[i])
+        s.ray_cos[i], s.ray_sin[i] = _axis(s, i)
+        if s.field_columns:
+            s.ray_plane[i] = gather(s.field, s.ray_plane[i])
 
 
-def _wall(s: State, i: int) -> tuple[Lanes, Lanes, Lanes]:
+def _wall(s: State, i: int, inner_walls: bool) -> tuple[Lanes, Lanes, Lanes]:
     """The distance to the wall that a sensor sees, and its direction in the sensor's frame."""
     x, y, cos, sin = s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i]
-    if not s.field_columns:
+    if not inner_walls:
         return wall_ahead(s, x, y, cos, sin)
     distance, normal_x, normal_y = from_plane(s, s.ray_plane[i], x, y)
     return distance, normal_x * (0 - cos) - normal_y * sin, normal_x * sin - normal_y * cos
 
 
-def _strongest_echoes(s: State) -> None:
+def _wall_echoes(s: State, inner_walls: bool) -> None:
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
-        distance, facing, _ = _wall(s, i)
+        distance, facing, _ = _wall(s, i, inner_walls)
         s.echo[i] = s.wall_reflectance * echo(distance, positive(facing), s.falloff[i])
+
+
+def _strongest_echoes(s: State) -> None:
+    if s.field_columns:
+        _wall_echoes(s, True)
+    else:
+        _wall_echoes(s, False)
     for k in range(s.disc_count):
         radius = s.disc_radius[k]
         strength = s.disc_reflectance / (radius * radius)
         for n in range(s.proximity_count):
             i = s.proximity_used[n]
             to_x, to_y = s.disc_x[k] - s.ray_x[i], s.disc_y[k] - s.ray_y[i]
+            ahead = to_x * s.ray_cos[i] + to_y * s.ray_sin[i]
+            if not lanes_set(ahead > 0):
+                continue
             distance = sqrt(to_x * to_x + to_y * to_y) - radius
-            ahead = positive(to_x * s.ray_cos[i] + to_y * s.ray_sin[i])
             # The cosine is ahead * loss / radius. Scaling afterwards lets two divisions overlap.
             loss = curvature_loss(distance, radius)
-            returned = (strength * loss) * (loss * loss) * echo(distance, ahead, s.falloff[i])
-            s.echo[i] = maximum(returned, s.echo[i])
+            flat = echo(distance, positive(ahead), s.falloff[i])
+            s.echo[i] = maximum((strength * loss) * (loss * loss) * flat, s.echo[i])
 
 
 def _fitted(s: State, i: int) -> Lanes:
@@ -93,7 +105,7 @@ def _fitted(s: State, i: int) -> Lanes:
 
 
 def _linear(s: State, i: int) -> Lanes:
-    distance, facing, _ = _wall(s, i)
+    distance, facing, _ = _wall(s, i, s.field_columns > 0)
     along_axis = distance / maximum(facing, 1e-6)
     nearness = positive(1 - along_axis * (1 / _LINEAR_RANGE_MM))
     return s.full_scale * (nearness + noise(s, s.proximity_noise))
@@ -102,7 +114,7 @@ def _linear(s: State, i: int) -> Lanes:
 def _simulator_2(s: State, i: int) -> Lanes:
     """The original tests its points on a bitmap; here a wall is its nearest point's tangent."""
     x, y, cos, sin = s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i]
-    distance, facing, aside = _wall(s, i)
+    distance, facing, aside = _wall(s, i, s.field_columns > 0)
     to_x, to_y = s.disc_x[0] - x, s.disc_y[0] - y
     box_ahead, box_aside = to_x * cos + to_y * sin, to_y * cos - to_x * sin
     # A point p is in the box if p . centre > this + |p|^2 / 2.
@@ -123,7 +135,7 @@ def _simulator_2(s: State, i: int) -> Lanes:
 
 
 def _light(s: State, i: int) -> Lanes:
-    x, y, cos, sin = _pose(s, i)
+    (x, y), (cos, sin) = _on_body(s, s.place_x[i], s.place_y[i]), _axis(s, i)
     lit = splat(0)
     for k in range(s.lamp_count):
         # Aim at the point of a bar that is nearest to the sensor's axis.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from khepera.models import RobotModel
 from sim.conditions import Conditions, Infrared
-from sim.episode import distance
+from sim.episode import HALF, distance
 from sim.task import Episode, Task
 from sim.tasks import scale_for
 from sim.world import Disc, World, polyline
@@ -58,7 +58,7 @@ def measure_push(e: Episode) -> None:
 def step(e: Episode) -> None:
     """The paper's global external fitness, kept up to date so that any run can stop early."""
     measure_push(e)
-    e.fitness = e.pushed_mm - distance(e.x, e.y, e.disc_x[0], e.disc_y[0]) / 2
+    e.fitness = e.pushed_mm - distance(e.x, e.y, e.disc_x[0], e.disc_y[0]) * HALF
 
 
 def task(model: RobotModel, corridor: Corridor = CORRIDOR) -> Task:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from khepera.models import RobotModel
 from sim.conditions import Conditions, Infrared
-from sim.episode import face, uniform
+from sim.episode import HALF, ONE, ZERO, face, uniform
 from sim.task import Episode, Sensors, Task
 from sim.tasks import scale_for
 from sim.world import Lamp, Patch, World
@@ -66,20 +66,19 @@ def start(e: Episode) -> None:
 
 def step(e: Episode) -> None:
     """Without branches, so that all lanes take it at once."""
-    from_middle = e.x - e.width / 2
-    arrives = (e.lit == 0) & (from_middle * e.start_side <= 0)
-    lit = (e.lit > 0) | arrives
-    e.lit, e.clock = lit, (e.clock + 1) * (not arrives)
-    e.lamp_reach[0], e.patch_width[0] = lit * EVERYWHERE_MM, lit * GOAL_MM * e.scale
+    from_middle = e.x - e.width * HALF
+    arrives = (e.lit == ZERO) & (from_middle * e.start_side <= ZERO)
+    lit = (e.lit > ZERO) | arrives
+    e.lit, e.clock = lit, (e.clock + ONE) * (not arrives)
+    e.lamp_reach[0], e.patch_width[0] = e.lit * EVERYWHERE_MM, e.lit * GOAL_MM * e.scale
 
-    to_goal = max(abs(e.x - e.patch_x[0]) - e.patch_width[0] / 2, 0) * lit
-    nearest, furthest = e.nearest, e.furthest
-    e.nearest = to_goal if to_goal > furthest else min(nearest, to_goal)
-    e.furthest = max(furthest, to_goal)
-    e.stay = (e.stay + 1) * (lit & (to_goal == 0))
-    e.longest_stay = max(e.longest_stay, e.stay)
-    e.wrong_way = max(e.wrong_way, lit & (from_middle * e.goal_side < -e.half_band))
-    e.done = (e.bumped > 0) | (e.clock >= TIME_LIMIT) | (e.stay >= FULL_STAY)
+    to_goal = max(abs(e.x - e.patch_x[0]) - e.patch_width[0] * HALF, ZERO) * e.lit
+    e.nearest = to_goal if to_goal > e.furthest else min(e.nearest, to_goal)
+    e.furthest = max(e.furthest, to_goal)
+    e.stay = (e.stay + ONE) * (lit & (to_goal == ZERO))
+    e.longest_stay = max(e.stay, e.longest_stay)
+    e.wrong_way = (e.wrong_way > ZERO) | lit & (from_middle * e.goal_side < -e.half_band)
+    e.done = (e.bumped > ZERO) | (e.clock >= TIME_LIMIT) | (e.stay >= FULL_STAY)
 
 
 def finish(e: Episode) -> None:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.algorithms.protocol import fixed_shape
-from evolve.genomes import controllers
+from evolve.genomes import Genomes, controllers
 from evolve.genomes.networks import network as build_network
 from evolve.run import Outcome, run
 from evolve.settings import resolve
 from khepera.controller import Controller
+from khepera.errors import KheperaError
 from khepera.profile import Profile
 from sim.evaluator import Evaluator, Scores
 from sim.task import Task
@@ -68,12 +69,20 @@ class Problem:
         self, vectors: ArrayLike, trials: int = 1, seed: int = 0, shared_noise: bool = False
     ) -> Scores:
         """Fitness and descriptors for each row. Change `seed` between calls for fresh noise."""
-        parameters = self._encoding.decode(self._encoding.from_vectors(vectors))
+        parameters = self._encoding.decode(self._genomes(vectors))
         return self._evaluator(parameters, trials, seed, shared_noise)
 
     def controller(self, vector: ArrayLike) -> Controller:
         """One vector as a controller that can be saved, run and flashed."""
-        genomes = self._encoding.from_vectors(np.asarray(vector)[None])
-        (controller,) = controllers(self._encoding, genomes)
+        (controller,) = controllers(self._encoding, self._genomes(np.asarray(vector)[None]))
         origin = msgspec.structs.replace(controller.origin, network=self.network)
         return replace(controller, origin=origin)
+
+    def _genomes(self, vectors: ArrayLike) -> Genomes:
+        weights = np.asarray(vectors)
+        if weights.ndim != 2 or weights.shape[1] != self.size or not np.isfinite(weights).all():
+            raise KheperaError(
+                f"This network takes rows of {self.size} finite numbers; the array given has the "
+                f"shape {weights.shape}."
+            )
+        return self._encoding.from_vectors(weights)

@@ -1,5 +1,6 @@
 """Scores many controllers of one shape at once, in lanes and across threads."""
 
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -46,7 +47,8 @@ def all_cores() -> int:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked one inherits a pool but not its threads."""
     return ThreadPoolExecutor(MAX_THREADS)
 
 
@@ -87,14 +89,15 @@ class Evaluator:
         episodes = min(_EPISODES_A_CALL, _STEPS_A_CALL // self.task.steps)
         chunk = max(1, episodes // (starts * max(1, len(batch))))
         sums, squares = np.zeros((len(batch), starts, self._report_size)), np.zeros(len(batch))
+        steps = 0
         for first in range(0, trials, chunk):
             count = min(chunk, trials - first)
             results = np.empty((len(batch), count * starts, self._report_size), np.float32)
             self._run(batch, seed % 2**63, shared_noise, first * starts, results)
-            _accumulate(results, sums, squares)
+            steps += _accumulate(results, sums, squares)
         means = sums / trials
         fitness = means[:, :, 0].sum(axis=1) / starts
-        if not np.isfinite(squares.sum()):
+        if not math.isfinite(squares.sum()):
             raise KheperaError(
                 f"The fitness of {self.task.name} came out as NaN or infinite. Look in its hooks "
                 "for a division by zero or the root of a negative number."
@@ -104,7 +107,7 @@ class Evaluator:
             np.sqrt(np.maximum(squares / trials - fitness * fitness, 0)),
             means[:, :, 0],
             {name: means[:, :, column] for name, column in self._report_columns.items()},
-            int(sums[:, :, 1].sum()),
+            steps,
         )
 
     def _run(self, batch: NDArray, seed: int, shared: bool, first: int, results: NDArray) -> None:
@@ -116,7 +119,7 @@ class Evaluator:
         job = (*self._wiring, batch, seed, shared, first, np.zeros(1, np.int64), results)
         own, *others = self._simulations[:threads]
         run = run_episodes.compiled
-        helpers = [_pool().submit(run, other.block.address, *job) for other in others]
+        helpers = [_pool(os.getpid()).submit(run, each.block.address, *job) for each in others]
         try:
             faulty = run(own.block.address, *job)
         finally:
@@ -128,17 +131,20 @@ class Evaluator:
 
 
 @Kernel
-def _accumulate(results: NDArray, sums: NDArray, squares: NDArray) -> None:
-    """Add up in episode order, whichever thread finished first."""
+def _accumulate(results: NDArray, sums: NDArray, squares: NDArray) -> int:
+    """Add up in episode order, whichever thread finished first. Returns the steps."""
     individuals, starts, size = sums.shape
+    steps = 0
     for individual in range(individuals):
         for first in range(0, results.shape[1], starts):
             trial = 0.0
             for start in range(starts):
                 trial += results[individual, first + start, 0] / starts
+                steps += int(results[individual, first + start, 1])
                 for i in range(size):
                     sums[individual, start, i] += results[individual, first + start, i]
             squares[individual] += trial * trial
+    return steps
 
 
 def evaluate(

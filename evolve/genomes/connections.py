@@ -14,7 +14,6 @@ from evolve.dice import Dice, below, chance, within
 from evolve.genomes import Genomes
 from khepera.compute.jit import Kernel
 from khepera.controller import Controller
-from khepera.errors import KheperaError
 
 NO_NODE = -1
 
@@ -58,13 +57,8 @@ class Connections:
     def from_vectors(self, vectors: ArrayLike) -> Genomes:
         """Genomes with every connection present, for optimisers that search plain vectors."""
         weights = np.asarray(vectors)
-        if weights.ndim != 2 or weights.shape[1] != self.size or not np.isfinite(weights).all():
-            raise KheperaError(
-                f"This network takes rows of {self.size} finite numbers; the array given has the "
-                f"shape {weights.shape}."
-            )
-        genomes = np.ones((len(weights), 2 * self.size), np.float32)
-        genomes[:, : self.size] = weights
+        genomes = np.empty((len(weights), 2 * self.size), np.float32)
+        genomes[:, : self.size], genomes[:, self.size :] = weights, 1
         return genomes
 
     def random(self, dice: Dice, count: int) -> Genomes:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from cmaes import CMA, SepCMA
+from threadpoolctl import ThreadpoolController
 
 from evolve.algorithms.protocol import Batch, Generation, Search, fixed_shape
 from evolve.genomes import Encoding
@@ -13,8 +14,11 @@ def cma_es(encoding: Encoding, size: int, seed: int, spread: float = 0.5) -> Sea
     network = fixed_shape(encoding)
     kind = CMA if network.size <= _FULL_COVARIANCE_GENES else SepCMA
     optimiser = kind(np.zeros(network.size), spread, seed=seed % 2**32, population_size=size)
+    blas = ThreadpoolController()  # its threads would go on spinning against the simulator's
     while True:
-        samples = [optimiser.ask() for _ in range(size)]
+        with blas.limit(limits=1):
+            samples = [optimiser.ask() for _ in range(size)]
         fitness = yield Batch(network.from_vectors(samples), shared_noise=True)
-        optimiser.tell(list(zip(samples, -fitness, strict=True)))  # it minimises
+        with blas.limit(limits=1):
+            optimiser.tell(list(zip(samples, -fitness, strict=True)))  # it minimises
         yield Generation(network.from_vectors([optimiser.mean])[0], fitness.max(), fitness.mean())

@@ -81,6 +81,7 @@ class Evolution:
     def _fitness(self, batch: Batch) -> NDArray[np.float64]:
         self._noise += 1
         shape = (len(batch.genomes), len(self.task.starts))[: 1 + batch.by_start]
+        unproved = self._edited and self.checkpoint.replaying
         recalled = self.checkpoint.recall(batch.genomes, shape)
         if recalled and not self._edited:
             self.steps += recalled[1]
@@ -88,9 +89,9 @@ class Evolution:
         parameters = self.encoding.decode(batch.genomes)
         scores = self._evaluator(parameters, batch.trials, self._noise, batch.shared_noise)
         fitness = scores.by_start if batch.by_start else scores.fitness
-        if not recalled:
+        if not unproved:
             self.checkpoint.record(batch.genomes, fitness, scores.steps)
-        elif not np.array_equal(recalled[0], fitness):
+        elif not recalled or not np.array_equal(recalled[0], fitness):
             raise KheperaError(
                 f"{self.task.name} scores differently than when this run began. Restore the "
                 "task, or start a new run in another folder."

@@ -52,12 +52,19 @@ def claim(folder: Path, resume: bool) -> None:
 
 
 def keep_settings(folder: Path, settings: Settings) -> None:
-    """Write the settings. A resumed run may change only by growing longer."""
+    """Write the settings. A resumed run may only grow longer, or find its task file moved."""
     if (folder / SETTINGS).exists():
         old = msgspec.structs.asdict(load_settings(folder / SETTINGS))
-        for name, value in msgspec.structs.asdict(settings).items():
-            if value != old[name] and not (name == "generations" and value > old[name]):
-                was = "another profile" if name == "profile" else f"{name} {old[name]}"
+        task = old.pop("task")
+        # The checkpoint proves that a file of the same name holds the same task.
+        if Path(task).name != Path(settings.task).name:
+            raise KheperaError(
+                f"The run in {folder} has task {task}. Name that task, or give --out a new folder."
+            )
+        for name, value in old.items():
+            new = getattr(settings, name)
+            if new != value and not (name == "generations" and new > value):
+                was = "another profile" if name == "profile" else f"{name} {value}"
                 raise KheperaError(
                     f"The run in {folder} has {was}, and only its generations can be raised. "
                     "Leave that option out, or give --out a new folder."

@@ -121,6 +121,16 @@ def test_a_run_of_version_1_opens_whole_and_goes_on(khepera, tmp_path):
     assert len(old) == 3
 
 
+def test_a_version_1_run_of_a_moved_task_file_is_proved_again_and_goes_on(khepera, tmp_path):
+    """Every stored score is simulated anew, so this fails if the simulator's bits ever change."""
+    folder = shutil.copytree(SAMPLE.with_name("run-v1-task-file"), tmp_path / "run")
+    old = read_history(folder / "history.csv")
+    task = SAMPLE.with_name("task-v1.toml")
+    khepera("evolve", task, "--out", folder, "--resume", "--generations", 5)
+    assert read_history(folder / "history.csv")[:3] == old
+    assert load_controller(folder / "best.khc").origin.task == str(task)
+
+
 def test_a_checkpoint_is_replayed_and_not_simulated():
     settings, task = resolve("box-pushing", population=8, generations=3)
     evolution = Evolution(settings, task, checkpoint=Checkpoint(SAMPLE / "checkpoint.bin"))

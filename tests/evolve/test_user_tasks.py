@@ -59,6 +59,16 @@ def test_resuming_notices_an_edit_that_early_generations_never_reach(tmp_path):
     assert go(0, 35, comment="  # a note") == go(0, 35, out=None)
 
 
+def test_resuming_with_other_sensors_leaves_the_run_as_it_was(tmp_path, khepera, refused):
+    task, run = tmp_path / "mine.toml", tmp_path / "run"
+    khepera("new", task)
+    khepera("evolve", task, "--out", run, "--generations", 2)
+    before = {each: each.read_bytes() for each in run.iterdir()}
+    task.write_text(task.read_text().replace('proximity = "all"', "proximity = [45, -45]"))
+    assert "scores differently" in refused("evolve", task, "--out", run, "--resume")
+    assert {each: each.read_bytes() for each in run.iterdir()} == before
+
+
 def test_a_batch_gives_fitness_and_descriptors_that_its_controllers_repeat():
     problem = Problem("maze", threads=1)
     vectors = np.random.default_rng(0).normal(size=(5, problem.size))

@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 import pytest
 from simple_controllers import cruiser
@@ -24,6 +26,27 @@ def test_a_score_depends_on_neither_threads_nor_the_other_rows(population):
     assert (alone.by_start == threaded.by_start).all()
     assert alone.steps == threaded.steps
     assert (Evaluator(task, shape, 1)(rows[:3], 2, seed=5).fitness == alone.fitness[:3]).all()
+
+
+def test_one_controller_scores_the_same_alone_as_in_a_batch(population):
+    task, shape, rows = population
+    score = Evaluator(task, shape, 1)
+    together = score(rows, 2, shared_noise=True).by_start
+    for row in 7, 8:
+        assert (score(rows[row : row + 1], 2).by_start[0] == together[row]).all()
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="forks")
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_forked_process_has_threads_of_its_own():
+    arguments = cruiser(), load_task("box-pushing"), 50, 0, 2
+    evaluate(*arguments)
+    child = multiprocessing.get_context("fork").Process(
+        target=evaluate, args=arguments, daemon=True
+    )
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
 
 
 def test_work_cut_into_many_calls_gives_the_same_scores(population, monkeypatch):

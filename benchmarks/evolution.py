@@ -1,7 +1,6 @@
 """Whole runs on one core, breeding and saving included, in times the yardstick."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,22 +9,22 @@ from benchmarks.timing import Usage, command, times_yardstick, yardstick
 from evolve import evolve
 from sim.tasks import BUILTIN
 
-_SEED = 77  # not one that the defaults were tuned on
+SEED = 77  # not one that the defaults were tuned on
 
 
 def _in_python(task: str, **settings: Any) -> float:
     def run(**more: Any) -> int:
         with TemporaryDirectory() as folder:
-            return evolve(task, folder, threads=1, seed=_SEED, **settings | more).steps
+            return evolve(task, folder, threads=1, seed=SEED, **settings | more).steps
 
     run(generations=1)  # may compile
     return times_yardstick(run, 1)
 
 
-def _by_command(*options: object) -> tuple[dict[str, Any], Usage]:
+def by_command(*options: object) -> tuple[dict[str, Any], Usage]:
     with TemporaryDirectory() as folder:
         printed, used = command(
-            "evolve", *options, "--seed", _SEED, "--out", Path(folder), "--json"
+            "evolve", *options, "--seed", SEED, "--out", Path(folder), "--json"
         )
     return json.loads(printed), used
 
@@ -39,16 +38,8 @@ def measure() -> dict[str, float]:
         )
     for options in "box-pushing", "box-pushing --algorithm paper", "landmark --algorithm paper":
         shortened = ("--generations", 600) * options.startswith("landmark")
-        result, used = _by_command(*options.split(), *shortened, "--threads", 1)
+        result, used = by_command(*options.split(), *shortened, "--threads", 1)
         label = f"`evolve {' '.join([options, *map(str, shortened)])}`"
         figures[f"{label}, start-up included"] = result["steps"] / used.processor_s / yardstick()
         figures[f"{label}, peak memory (MB)"] = used.megabytes
-    for task in "box-pushing", "discriminate":
-        one, two = (_by_command(task, "--threads", n)[0]["seconds"] for n in (1, 2))
-        with ThreadPoolExecutor(2) as pool:
-            pair = [pool.submit(_by_command, task, "--threads", 1) for _ in range(2)]
-        figures[f"{task}: two threads, in times one"] = one / two
-        figures[f"{task}: two processes, in times one"] = sum(
-            one / each.result()[0]["seconds"] for each in pair
-        )
     return figures

@@ -6,6 +6,8 @@ docs/landmark.md.
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from khepera.models import RobotModel
 from sim.conditions import Conditions, Infrared
 from sim.episode import HALF, ONE, ZERO, face, uniform
@@ -65,18 +67,19 @@ def start(e: Episode) -> None:
 
 
 def step(e: Episode) -> None:
-    """Without branches, so that all lanes take it at once."""
+    """Without branches and in float32, so that all lanes take it at once."""
     from_middle = e.x - e.width * HALF
     arrives = (e.lit == ZERO) & (from_middle * e.start_side <= ZERO)
     lit = (e.lit > ZERO) | arrives
     e.lit, e.clock = lit, (e.clock + ONE) * (not arrives)
-    e.lamp_reach[0], e.patch_width[0] = e.lit * EVERYWHERE_MM, e.lit * GOAL_MM * e.scale
+    e.lamp_reach[0] = e.lit * np.float32(EVERYWHERE_MM)
+    e.patch_width[0] = e.lit * np.float32(GOAL_MM) * e.scale
 
     to_goal = max(abs(e.x - e.patch_x[0]) - e.patch_width[0] * HALF, ZERO) * e.lit
     e.nearest = to_goal if to_goal > e.furthest else min(e.nearest, to_goal)
     e.furthest = max(e.furthest, to_goal)
     e.stay = (e.stay + ONE) * (lit & (to_goal == ZERO))
-    e.longest_stay = max(e.stay, e.longest_stay)
+    e.longest_stay = max(e.longest_stay, e.stay) + ZERO  # the sum avoids a slow masked store
     e.wrong_way = (e.wrong_way > ZERO) | lit & (from_middle * e.goal_side < -e.half_band)
     e.done = (e.bumped > ZERO) | (e.clock >= TIME_LIMIT) | (e.stay >= FULL_STAY)
 

@@ -23,9 +23,7 @@ def _in_python(task: str, **settings: Any) -> float:
 
 def by_command(*options: object) -> tuple[dict[str, Any], Usage]:
     with TemporaryDirectory() as folder:
-        printed, used = command(
-            "evolve", *options, "--seed", SEED, "--out", Path(folder), "--json"
-        )
+        printed, used = command("evolve", *options, "--seed", SEED, "--out", Path(folder), "--json")
     return json.loads(printed), used
 
 

@@ -32,7 +32,7 @@ class ControlLoop:
             raise KheperaError(f"A period must be 0 or more seconds, not {period_s}.")
         self.robot, self.senses, self.period_s = robot, frozenset(senses), period_s
         self.steps = self.overruns = 0
-        self.started_s = self.elapsed_s = 0.0
+        self.elapsed_s = 0.0
 
     @property
     def rate_hz(self) -> float:
@@ -57,7 +57,7 @@ class ControlLoop:
         end_s = math.inf if seconds is None else seconds
         self.steps = self.overruns = slot = 0
         self.elapsed_s = 0.0
-        self.started_s = start_s = clock.now()
+        start_s = clock.now()
         try:
             while self.steps < most_steps and self.elapsed_s < end_s * (1 - 1e-9):
                 if until and until():

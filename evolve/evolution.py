@@ -1,5 +1,6 @@
 """One search under way: joins an algorithm to the simulator. It knows nothing of files."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from khepera.errors import KheperaError
 from sim.evaluator import Evaluator, evaluate
 from sim.hooks import digest
 from sim.task import Task
-from sim.tasks import BUILTIN
+from sim.tasks import BUILTIN, load_task
 
 MAX_NUMBERS = 250_000_000  # in a population's parameters: 1 GB
 _CHAMPION_STEPS = 5_000_000
@@ -50,7 +51,7 @@ class Evolution:
             )
         self.checkpoint = checkpoint or Checkpoint()
         # If a user's task was edited since the checkpoint, each score in it must be proved again.
-        task_digest = "" if task.name in BUILTIN else digest(task)
+        task_digest = _digest(task)
         self._edited = self.checkpoint.task_digest != task_digest
         self.checkpoint.task_digest = task_digest
         self.history: list[Record] = []
@@ -115,3 +116,13 @@ class Evolution:
             fitness=float(f"{scores.fitness[0]:.6g}"),
         )
         return replace(controller, origin=origin), scores.steps
+
+
+def _digest(task: Task) -> str:
+    """Empty for a built-in task, but not for a changed copy that keeps its name."""
+    own = digest(task)
+    if task.name in BUILTIN:
+        with suppress(KheperaError):  # the conditions are the user's own
+            if own == digest(load_task(task.name, task.model, task.profile, task.conditions.name)):
+                return ""
+    return own

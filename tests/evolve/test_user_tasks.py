@@ -1,6 +1,7 @@
 """From a user's own task or optimiser to the mock robot: the API, the templates, the examples."""
 
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,14 @@ def test_resuming_with_other_sensors_leaves_the_run_as_it_was(tmp_path, khepera,
     task.write_text(task.read_text().replace('proximity = "all"', "proximity = [45, -45]"))
     assert "scores differently" in refused("evolve", task, "--out", run, "--resume")
     assert {each: each.read_bytes() for each in run.iterdir()} == before
+
+
+def test_resuming_notices_a_changed_copy_of_a_built_in_task(tmp_path):
+    task = load_task("avoid")
+    evolve(task, tmp_path, generations=2, threads=1)
+    with pytest.raises(KheperaError, match="scores differently"):
+        evolve(replace(task, steps=50), tmp_path, generations=3, threads=1, resume=True)
+    assert len(evolve("avoid", tmp_path, generations=3, threads=1, resume=True).history) == 3
 
 
 def test_a_batch_gives_fitness_and_descriptors_that_its_controllers_repeat():

@@ -52,9 +52,7 @@ def new_block(task: Task, inputs: Iterable[Input], hooks_address: int) -> Block:
     _set_world(block, task.world)
     _set_starts(block, task)
     use_sensors(block, [(each.sense, each.sensor) for each in (*task.inputs, *inputs)])
-    reported = ("fitness", "steps", *task.reports)
-    places = [place for name in reported for place in _places(block.layout, name)]
-    block.set(report_places=places, report_size=len(places))
+    _set_reports(block, task)
     return block
 
 
@@ -132,6 +130,16 @@ def _set_world(block: Block, world: World) -> None:
         block.set(field_width=width - 1, field_height=height - 1)
 
 
+def _set_reports(block: Block, task: Task) -> None:
+    fields = block.layout.fields.items()
+    own = {name: field for name, field in fields if field[:2] == LANE[:2] and not field.elsewhere}
+    places: list[int] = []
+    for name in "fitness", "steps", *task.reports:
+        lookup("episode field", name, own)
+        places += _places(block.layout, name)
+    block.set(report_places=places, report_size=len(places))
+
+
 def _set_starts(block: Block, task: Task) -> None:
     world = task.world
     defaults: dict[str, Any] = {
@@ -150,32 +158,30 @@ def _set_starts(block: Block, task: Task) -> None:
                 defaults[f"{prefix}_{name.removesuffix('_mm')}"] = [
                     getattr(t, name) for t in things
                 ]
-    starts = [_start_values(block.layout, defaults, start) for start in task.starts]
-    values = np.array([list(start.values()) for start in starts], float)
+    starts = [_start_fields(defaults, start) for start in task.starts]
+    values = np.array([np.concatenate(list(start.values()), None) for start in starts], float)
     if not (np.abs(values) < 1e30).all():
         raise KheperaError(f"A start of {task.name} holds NaN or a number that is too large.")
-    block.set(start_places=list(starts[0]), start_values=values)
-    block.set(start_size=len(starts[0]), start_count=len(starts))
+    places = [
+        place
+        for name, value in starts[0].items()
+        for place in _places(block.layout, name)[: np.size(value)]
+    ]
+    block.set(start_places=places, start_size=len(places))
+    block.set(start_values=values, start_count=len(starts))
 
 
-def _start_values(layout: Layout, defaults: dict[str, Any], start: Mapping) -> dict[int, float]:
+def _start_fields(defaults: dict[str, Any], start: Mapping) -> dict[str, Any]:
     for name, value in start.items():
         size = np.size(lookup("field that a start can set called", name, defaults))
         if np.size(value) != size:
             raise KheperaError(f"A start's {name!r} takes {size} numbers, not {np.size(value)}.")
     fields = defaults | dict(start)
     heading = math.radians(fields.pop("heading_deg"))
-    fields |= {"cos": math.cos(heading), "sin": math.sin(heading)}
-    return {
-        place: number
-        for name, value in fields.items()
-        for place, number in zip(_places(layout, name), np.ravel(value), strict=False)
-    }
+    return fields | {"cos": math.cos(heading), "sin": math.sin(heading)}
 
 
 def _places(layout: Layout, name: str) -> range:
     """Where lane 0 of each row of a field is, counted in float32s from the block's start."""
-    own = {key: f for key, f in layout.fields.items() if f[:2] == LANE[:2] and not f.elsewhere}
-    length = lookup("episode field", name, own).length or 1
     first = layout.offsets[name] // 4
-    return range(first, first + length * LANES, LANES)
+    return range(first, first + (layout.fields[name].length or 1) * LANES, LANES)

@@ -2,18 +2,17 @@
 
 import math
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from khepera.compute.jit import Kernel
 from khepera.compute.lanes import LANES
-from khepera.controller import Controller, legal
+from khepera.controller import LARGEST, SMALLEST, Controller, legal
 from khepera.errors import KheperaError
 from khepera.network import Wiring
+from sim.crew import together
 from sim.engine.batch import run_episodes
 from sim.simulation import Simulation
 from sim.task import Task
@@ -22,7 +21,7 @@ MAX_EPISODES = 2**32  # for one controller and one seed
 MAX_THREADS = 256
 _STEPS_A_CALL = 20_000_000  # bounds memory, and how long Ctrl-C waits
 _EPISODES_A_CALL = 100_000
-_STEPS_A_THREAD = 15_000  # less work is done before another thread would wake
+_STEPS_A_THREAD = 4_000  # less work is done before another thread would wake
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,6 @@ class Scores:
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """One for each process, since a forked one inherits a pool but not its threads."""
-    return ThreadPoolExecutor(MAX_THREADS)
 
 
 class Evaluator:
@@ -78,7 +71,9 @@ class Evaluator:
         self, parameters: ArrayLike, trials: int = 1, seed: int = 0, shared_noise: bool = False
     ) -> Scores:
         """With `shared_noise`, every row meets the same robots, starts and noise."""
-        batch, starts = legal(parameters), len(self.task.starts)
+        batch, starts = np.ascontiguousarray(parameters), len(self.task.starts)
+        if batch.dtype != np.float32 or not _is_legal(batch.ravel()):
+            batch = legal(batch)
         if batch.ndim != 2 or batch.shape[1] != self._width:
             raise KheperaError(
                 f"Expected a row of {self._width} parameters for each controller, but the "
@@ -117,17 +112,21 @@ class Evaluator:
         while len(self._simulations) < threads:
             self._simulations.append(Simulation(self.task, self.shape))
         job = (*self._wiring, batch, seed, shared, first, np.zeros(1, np.int64), results)
-        own, *others = self._simulations[:threads]
         run = run_episodes.compiled
-        helpers = [_pool(os.getpid()).submit(run, each.block.address, *job) for each in others]
-        try:
-            faulty = run(own.block.address, *job)
-        finally:
-            faults = [helper.result() for helper in helpers]
-        if faulty or any(faults):
+        if any(together(lambda each: run(each.block.address, *job), self._simulations[:threads])):
             failed, self._simulations = self._simulations, [Simulation(self.task, self.shape)]
             for simulation in failed:
                 simulation.raise_fault()
+
+
+@Kernel
+def _is_legal(numbers: NDArray) -> bool:
+    """Nearly every batch is, and looking takes a tenth of the time of making it so."""
+    wrong = 0
+    for i in range(len(numbers)):
+        size = abs(numbers[i])
+        wrong += (size != 0) & ~((size >= np.float32(SMALLEST)) & (size <= np.float32(LARGEST)))
+    return not wrong
 
 
 @Kernel

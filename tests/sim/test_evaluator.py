@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from simple_controllers import cruiser
 
+from khepera.controller import Kind, Node
 from khepera.errors import KheperaError
 from khepera.khc import load_controller
 from sim import evaluator
@@ -47,6 +48,22 @@ def test_a_forked_process_has_threads_of_its_own():
     child.start()
     child.join(30)
     assert child.exitcode == 0
+
+
+def test_a_number_too_small_for_a_file_counts_as_zero():
+    task = load_task("box-pushing")
+    shape = task.controller([Node(Kind.THRESHOLD)], (8, 8))  # drives if 0 reaches its threshold
+    rows = np.float32([[0, threshold, 0, 0] for threshold in (1e-20, 0, 1)])
+    tiny, zero, one = Evaluator(task, shape)(rows, shared_noise=True).fitness
+    assert tiny == zero != one
+
+
+def test_a_nan_is_refused(population):
+    task, shape, rows = population
+    rows = rows.astype(np.float32)
+    rows[-1, -1] = np.nan
+    with pytest.raises(KheperaError, match="must be finite"):
+        Evaluator(task, shape)(rows)
 
 
 def test_work_cut_into_many_calls_gives_the_same_scores(population, monkeypatch):

@@ -121,7 +121,7 @@ class Evaluator:
 
 @Kernel
 def _is_legal(numbers: NDArray) -> bool:
-    """Nearly every batch is, and looking takes a tenth of the time of making it so."""
+    """Nearly every batch is, and looking is far faster than making it so."""
     wrong = 0
     for i in range(len(numbers)):
         size = abs(numbers[i])

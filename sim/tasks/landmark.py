@@ -76,7 +76,10 @@ def step(e: Episode) -> None:
     e.patch_width[0] = e.lit * np.float32(GOAL_MM) * e.scale
 
     to_goal = max(abs(e.x - e.patch_x[0]) - e.patch_width[0] * HALF, ZERO) * e.lit
-    e.nearest = to_goal if to_goal > e.furthest else min(e.nearest, to_goal)
+    # This one is in float64, as rounding it first would break some ties the other way.
+    further = lit & (abs(e.x - e.patch_x[0]) - e.patch_width[0] / 2 > e.furthest)
+    nearest = e.nearest
+    e.nearest = to_goal if further else min(nearest, to_goal)
     e.furthest = max(e.furthest, to_goal)
     e.stay = (e.stay + ONE) * (lit & (to_goal == ZERO))
     e.longest_stay = max(e.longest_stay, e.stay) + ZERO  # the sum avoids a slow masked store

@@ -10,6 +10,7 @@ from evolve import evolve
 from sim.tasks import BUILTIN
 
 SEED = 77  # not one that the defaults were tuned on
+TASKS = list(BUILTIN)[:7]  # the others are box pushing, scored in other ways
 
 
 def _in_python(task: str, **settings: Any) -> float:
@@ -28,7 +29,7 @@ def by_command(*options: object) -> tuple[dict[str, Any], Usage]:
 
 
 def measure() -> dict[str, float]:
-    figures = {f"{task}, defaults": _in_python(task) for task in list(BUILTIN)[:7]}
+    figures = {f"{task}, defaults": _in_python(task) for task in TASKS}
     figures["box-pushing, paper"] = _in_python("box-pushing", algorithm="paper")
     for name, generations in ("es", 300), ("cma", 300), ("steady-state", 20), ("generational", 100):
         figures[f"box-pushing, {name}"] = _in_python(

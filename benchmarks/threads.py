@@ -5,9 +5,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from tempfile import TemporaryDirectory
 
-from benchmarks.evolution import SEED, by_command
+from benchmarks.evolution import SEED, TASKS, by_command
 from evolve import evolve
-from sim.tasks import BUILTIN
 
 
 def _elapsed(task: str, threads: int = 1, **settings: int) -> float:
@@ -19,7 +18,7 @@ def _elapsed(task: str, threads: int = 1, **settings: int) -> float:
 
 
 def measure() -> dict[str, float]:
-    alone = {task: _elapsed(task) for task in list(BUILTIN)[:7]}
+    alone = {task: _elapsed(task) for task in TASKS}
     figures = {f"{task}, two threads": one / _elapsed(task, 2) for task, one in alone.items()}
     task, larger = "box-pushing", {"population": 256, "generations": 1000}
     one, two = (_elapsed(task, threads, **larger) for threads in (1, 2))

@@ -84,12 +84,11 @@ class Evaluator:
         episodes = min(_EPISODES_A_CALL, _STEPS_A_CALL // self.task.steps)
         chunk = max(1, episodes // (starts * max(1, len(batch))))
         sums, squares = np.zeros((len(batch), starts, self._report_size)), np.zeros(len(batch))
-        steps = 0
         for first in range(0, trials, chunk):
             count = min(chunk, trials - first)
             results = np.empty((len(batch), count * starts, self._report_size), np.float32)
             self._run(batch, seed % 2**63, shared_noise, first * starts, results)
-            steps += _accumulate(results, sums, squares)
+            _accumulate(results, sums, squares)
         means = sums / trials
         fitness = means[:, :, 0].sum(axis=1) / starts
         if not math.isfinite(squares.sum()):
@@ -102,7 +101,7 @@ class Evaluator:
             np.sqrt(np.maximum(squares / trials - fitness * fitness, 0)),
             means[:, :, 0],
             {name: means[:, :, column] for name, column in self._report_columns.items()},
-            steps,
+            int(sums[:, :, 1].sum()),
         )
 
     def _run(self, batch: NDArray, seed: int, shared: bool, first: int, results: NDArray) -> None:
@@ -130,20 +129,17 @@ def _is_legal(numbers: NDArray) -> bool:
 
 
 @Kernel
-def _accumulate(results: NDArray, sums: NDArray, squares: NDArray) -> int:
-    """Add up in episode order, whichever thread finished first. Returns the steps."""
+def _accumulate(results: NDArray, sums: NDArray, squares: NDArray) -> None:
+    """Add up in episode order, whichever thread finished first."""
     individuals, starts, size = sums.shape
-    steps = 0
     for individual in range(individuals):
         for first in range(0, results.shape[1], starts):
             trial = 0.0
             for start in range(starts):
                 trial += results[individual, first + start, 0] / starts
-                steps += int(results[individual, first + start, 1])
                 for i in range(size):
                     sums[individual, start, i] += results[individual, first + start, i]
             squares[individual] += trial * trial
-    return steps
 
 
 def evaluate(

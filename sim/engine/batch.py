@@ -42,7 +42,7 @@ def run_episodes(
     s = block_at(address, SIM)
     plan(s, kinds, first_links, sources, batch)
     s.seed = seed
-    each = results.shape[1]
+    each, lanes_differ = results.shape[1], len(batch) > 1
     individuals, episodes = np.full(LANES, -1), np.zeros(LANES, np.int64)
     live, free = 0, ALL_LANES
     while not s.fault:
@@ -61,7 +61,7 @@ def run_episodes(
             e = one_lane(s, lane)
             if individual != individuals[lane]:
                 individuals[lane] = individual
-                for row in range(s.weight_count):
+                for row in range(s.weight_count if lanes_differ else 0):
                     e.weights[row] = batch[individual, s.columns[row]]
             e.key, e.episode = 0 if shared_noise else individual, first_episode + episodes[lane]
             fresh |= 1 << lane
@@ -71,7 +71,7 @@ def run_episodes(
         if not live:
             break
         call(s.sense, s, 0)
-        call(s.think, s, len(batch) > 1)
+        call(s.think, s, lanes_differ)
         call(s.move, s, 0)
         call(s.judge, s, live)
         free = s.ended

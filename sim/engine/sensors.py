@@ -78,7 +78,7 @@ def _wall_echoes(s: State, inner_walls: bool) -> None:
 
 
 def _strongest_echoes(s: State) -> None:
-    if s.field_columns:
+    if s.field_columns:  # a loop for each kind of room, as one with both spills its registers
         _wall_echoes(s, True)
     else:
         _wall_echoes(s, False)

@@ -75,11 +75,11 @@ def step(e: Episode) -> None:
     e.lamp_reach[0] = e.lit * np.float32(EVERYWHERE_MM)
     e.patch_width[0] = e.lit * np.float32(GOAL_MM) * e.scale
 
-    to_goal = max(abs(e.x - e.patch_x[0]) - e.patch_width[0] * HALF, ZERO) * e.lit
+    from_patch = abs(e.x - e.patch_x[0])
+    to_goal = max(from_patch - e.patch_width[0] * HALF, ZERO) * e.lit
     # This one is in float64, as rounding it first would break some ties the other way.
-    further = lit & (abs(e.x - e.patch_x[0]) - e.patch_width[0] / 2 > e.furthest)
-    nearest = e.nearest
-    e.nearest = to_goal if further else min(nearest, to_goal)
+    further = lit & (from_patch - e.patch_width[0] / 2 > e.furthest)
+    e.nearest = to_goal if further else min(e.nearest, to_goal)
     e.furthest = max(e.furthest, to_goal)
     e.stay = (e.stay + ONE) * (lit & (to_goal == ZERO))
     e.longest_stay = max(e.longest_stay, e.stay) + ZERO  # the sum avoids a slow masked store

@@ -13,7 +13,7 @@ from khepera.robot import Sense
 
 
 def fitted(controller: Controller, robot: SerialRobot) -> Controller:
-    """Adapt a controller to what has been stated of the robot, and never to a guess.
+    """Adapt a controller to what has been stated or seen of the robot, and never to a guess.
 
     Where nothing has, the robot is taken to be the one that the controller was evolved for.
     """

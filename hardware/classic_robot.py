@@ -1,13 +1,18 @@
 """The rest of the Khepera I and II command set."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 from hardware.protocol.dialects import wrapped
-from hardware.serial_robot import SerialRobot
+from hardware.serial_robot import Evidence, SerialRobot
 from khepera.errors import KheperaError
+from khepera.models import KHEPERA1, KHEPERA2
 
 _TOGGLE = 2
+_ARRIVED_COUNTS = 12  # about 1 mm
+_LOOKS, _REFRESH_S = 8, 0.025
+_ENOUGH_FOURS = 8  # a Khepera I gives so many different readings in fours once in 65,000 times
 
 
 class WheelStatus(NamedTuple):
@@ -20,13 +25,30 @@ class ClassicRobot(SerialRobot):
     """A Khepera I or II. Defaults are those of K-Team's toolbox."""
 
     _motion_profile = 20, 64
-    _reboots_at_move: int | None = None
+    _target: tuple[int, int] | None = None
+
+    def evidence_of_model(self) -> Evidence:
+        """No reply names a I or a II, but a recorded II's readings were all multiples of 4."""
+        fours: set[tuple[int, int]] = set()
+        odd_looks = 0  # one may be a digit that the wire has changed
+        for look in range(_LOOKS):
+            self.clock.sleep_until(self.clock.now() + _REFRESH_S * bool(look))
+            readings = self._ask("proximity")
+            if any(value % KHEPERA2.reading_step for value in readings):
+                odd_looks += 1
+                if odd_looks == 2:
+                    return Evidence(KHEPERA1, "a II's readings are multiples of 4; these are not")
+                continue
+            fours |= {(sensor, value) for sensor, value in enumerate(readings) if value}
+            if len(fours) >= _ENOUGH_FOURS:
+                return Evidence(KHEPERA2, "its readings are multiples of 4, as a II's are")
+        return Evidence(None, "its readings vary too little to tell a I from a II")
 
     def move_to(self, left: int, right: int) -> None:
         """Set off towards these counter values. `wait_for_arrival` waits."""
         self.set_motion_profile(*self._motion_profile)  # the robot's own may be past the gate
         self._move("move_to", left, right)
-        self._reboots_at_move = self.link.reboots
+        self._target = left, right
 
     def move_by(self, left: int, right: int) -> None:
         """Set off to turn each wheel by so many counts."""
@@ -43,9 +65,11 @@ class ClassicRobot(SerialRobot):
                     "Check that nothing blocks it."
                 )
             self.clock.sleep_until(self.clock.now() + 0.02)
-        if self._reboots_at_move not in (None, self.link.reboots):
+        target, self._target = self._target, None
+        if target and math.dist(target, self._ask("counters")) > _ARRIVED_COUNTS:
             raise KheperaError(
-                "The robot rebooted on its way, and forgot its target. Check its power supply."
+                "The robot stopped on its way, and forgot its target: it rebooted, or was stopped "
+                "while this program was suspended. Check its power supply, and send it off again."
             )
 
     def motion_status(self) -> tuple[WheelStatus, WheelStatus]:

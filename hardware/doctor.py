@@ -1,12 +1,10 @@
 """Examines a robot and its link without moving it."""
 
-import math
 from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
 from hardware.loop import ControlLoop, Sample
-from hardware.protocol.dialects import KHEPERA_I_II
 from hardware.serial_robot import SerialRobot
 from khepera.robot import Sense
 
@@ -32,13 +30,12 @@ def examine(robot: SerialRobot, sweep_s: float | None = None) -> dict[str, Any]:
     columns = list(zip(*(sample.readings.proximity for sample in samples), strict=True))
     rest = robot.read({Sense.LIGHT, Sense.FLOOR})
     verdicts = _verdicts(columns, robot.model.full_scale, swept=bool(sweep_s))
-    likely_model, evidence = _likely_model(robot, columns)
     findings = {
         "port": link.port.port,
         "baud": link.port.baudrate,
         "layout": robot.model.layout,
-        "model": likely_model,
-        "model_evidence": evidence,
+        "model": (robot.seen.model or robot.model).name,
+        "model_evidence": robot.seen.reason,
         "firmware": robot.firmware,
         "round_trip_ms": round(median(round_trips_s) * 1000, 2),
         "latency_ms": round(link.latency_s * 1000, 2),
@@ -70,16 +67,6 @@ def _verdicts(columns: list[tuple[int, ...]], full_scale: int, swept: bool) -> l
         return "dead" if not spread and (flicker or (lit and not column[0])) else "ok"
 
     return list(map(verdict, columns, spreads))
-
-
-def _likely_model(robot: SerialRobot, columns: list[tuple[int, ...]]) -> tuple[str, str]:
-    if robot.dialect is not KHEPERA_I_II:
-        return robot.model.name, "its replies to B and N"
-    if robot.link.port.baudrate > 38400:
-        return "khepera2", "likely: a Khepera I is not known to run above 38400 baud"
-    if math.gcd(4, *(value for column in columns for value in column)) == 4:
-        return "khepera2", "likely: its readings are multiples of 4, as a recorded II's were"
-    return "khepera1", "likely: a recorded II's readings were all multiples of 4, and these are not"
 
 
 def _problems(robot: SerialRobot, verdicts: list[str], swept: bool) -> Iterator[str]:

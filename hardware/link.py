@@ -1,12 +1,14 @@
 """One command at a time over a port, and the only place that retries."""
 
 import math
+import re
 from collections import deque
 from collections.abc import Callable, Sequence
 
 import serial
 
 from hardware.clock import Clock, RealClock
+from hardware.ports import other_users
 from hardware.protocol.codec import Command, Lines, wire_time_s
 from hardware.protocol.dialects import BANNER, UNIDENTIFIED, VERSION, Dialect
 from khepera.errors import KheperaError
@@ -16,6 +18,8 @@ MAX_SILENCES = 5  # failures in a row that bring no line at all
 BOOT_S = 5.0  # from its banner until a rebooted robot must answer again
 _GRACE_S = 0.02  # after a bad line, the right one may be just behind
 _MAX_STALE_BYTES = 1 << 16
+_ANY_ENDING = rb"\r?\n"  # the Khepera III manual gives CR LF, LF CR and a bare LF
+_ROBBED = "readiness to read but returned no data"  # pyserial's words
 
 Trace = Callable[[str], None]
 
@@ -26,6 +30,10 @@ class LinkError(KheperaError):
 
 class PortLostError(LinkError):
     """The port itself has gone, as when its adapter is unplugged."""
+
+
+class PortSharedError(LinkError):
+    """Another program takes the replies."""
 
 
 class Link:
@@ -49,12 +57,15 @@ class Link:
         self._booting = True  # until its first good reply
         self._awake_by_s = -math.inf
         self._line_count = 0
-        self._lines = Lines(rb"\r\n|\n\r")  # the Khepera III manual gives both orders
+        self._lines = Lines(_ANY_ENDING)
+        self._robbed = False  # bytes that had come were gone before we could read them
         self.patience_s = UNIDENTIFIED.patience_s
 
     def settle_on(self, dialect: Dialect) -> None:
         """Hold the robot to the line ending, and about the pace, that it has shown."""
-        self._lines = Lines(rb"\n\r" if self.last_heard.endswith(b"\n\r") else rb"\r\n")
+        endings = set(re.findall(rb"\r\n|\n\r|\n", self.last_heard.lstrip(b"\r\n")))
+        if endings in ({b"\r\n"}, {b"\n\r"}):  # then noise cannot cut a number short
+            self._lines = Lines(endings.pop())
         self.patience_s = max(dialect.patience_s, 3 * self.latency_s)
         self.retries = 0
 
@@ -85,7 +96,18 @@ class Link:
                 continue  # a reset has stopped the wheels, so it is safe to wait
             failures += 1
             silent = silent + 1 if self._line_count == lines_before else 0
+        self.require_sole_reader()
         raise LinkError(self._complaint(line, silent))
+
+    def require_sole_reader(self) -> None:
+        """Call when replies have gone missing, so that the cable is not blamed for nothing."""
+        users = other_users(str(self.port.port))
+        if users or self._robbed:
+            named = f" ({'; '.join(users)})" if users else ""
+            raise PortSharedError(
+                f"Another program{named} is reading {self.port.port} too, and takes the robot's "
+                "replies. Close it."
+            )
 
     def tell(self, command: Command, arguments: Sequence[object] = ()) -> None:
         """Send a command without waiting. Its reply will be passed over."""
@@ -167,11 +189,20 @@ class Link:
             if len(data) == 1 and (count := self.port.in_waiting):
                 data += self.port.read(count)
         except OSError as error:
-            raise self._lost(error) from None
+            if _ROBBED not in str(error) or not self._is_there():
+                raise self._lost(error) from None
+            self._robbed, data = True, b""
         if data:
             self.last_heard = (self.last_heard + data)[-60:]
             self._show("<", data)
         return data
+
+    def _is_there(self) -> bool:
+        """A device that has been unplugged reads as empty too, but fails any other call."""
+        try:
+            return self.port.in_waiting >= 0
+        except OSError:
+            return False
 
     def _show(self, arrow: str, data: bytes) -> None:
         if self._trace:

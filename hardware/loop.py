@@ -1,7 +1,7 @@
 """The one paced loop: read, decide, drive. It serves run, teleop, record and replay."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from hardware.serial_robot import SerialRobot
@@ -46,11 +46,11 @@ class ControlLoop:
         seconds: float | None = None,
         until: Callable[[], bool] | None = None,
         observe: Callable[[Sample], None] | None = None,
-        ends_s: Iterator[float] | None = None,
+        hold: Callable[[Sample], None] | None = None,
     ) -> None:
         """Go on to the first limit that is reached. The wheels stop however it ends.
 
-        `ends_s` gives the time at which each step ends, in place of the grid.
+        `hold` waits out each step, in place of the grid.
         """
         robot, clock, period_s = self.robot, self.robot.clock, self.period_s
         most_steps = math.inf if steps is None else steps
@@ -69,12 +69,11 @@ class ControlLoop:
                 wanted = decide(readings)
                 applied = None if wanted is None else robot.drive(wanted)
                 self.steps += 1
+                sample = Sample(time_s, readings, applied, clock.now() - start_s, read_s)
                 if observe:
-                    observe(Sample(time_s, readings, applied, clock.now() - start_s, read_s))
-                if ends_s is not None:
-                    due_s = start_s + next(ends_s)
-                    self.overruns += clock.now() > due_s + period_s
-                    clock.sleep_until(due_s)
+                    observe(sample)
+                if hold:
+                    hold(sample)
                 elif period_s:
                     # A late step starts at once, but missed ones are not made up in a burst.
                     reached = int((clock.now() - start_s) / period_s)
@@ -84,6 +83,8 @@ class ControlLoop:
                 self.elapsed_s = clock.now() - start_s
         finally:
             self.elapsed_s = clock.now() - start_s
-            if robot.may_be_moving:
-                robot.stop()
-            robot.expect_within(math.inf)
+            try:
+                if robot.may_be_moving:
+                    robot.stop()
+            finally:
+                robot.expect_within(math.inf)

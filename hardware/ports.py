@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,27 +11,40 @@ from typing import Any
 
 import serial
 
+from hardware.safety.duty import is_guardian
 from khepera.errors import KheperaError
 
 POLL_S = 0.01  # the longest that one read waits
 _WRITE_TIMEOUT_S = 2.0
+_MISSING, _BUSY = "FileNotFoundError", "PermissionError"  # on Windows, pyserial keeps only the text
 
 # With this, any program can call serial.serial_for_url("mock://").
 serial.protocol_handler_packages.append("hardware.mock")
+
+
+class NoPortError(KheperaError):
+    """There is no such port, or no longer."""
 
 
 def is_mock(name: str) -> bool:
     return name.lower().startswith("mock://")
 
 
-def open_port(name: str, baud: int, mock: Mapping[str, Any] | None = None) -> serial.Serial:
-    """Open a device or a pyserial URL as 8N2, for this process alone.
+def open_port(
+    name: str, baud: int, mock: Mapping[str, Any] | None = None, exclusive: bool = True
+) -> serial.Serial:
+    """Open a device or a pyserial URL as 8N2.
 
     `mock` gives options for a `mock://` port, which apply where its URL names none.
     """
     try:
         port: Any = serial.serial_for_url(
-            name, baud, stopbits=2, timeout=POLL_S, exclusive=True, do_not_open=True
+            os.path.abspath(name) if os.name == "posix" and Path(name).exists() else name,  # noqa: PTH100
+            baud,
+            stopbits=2,
+            timeout=POLL_S,
+            exclusive=exclusive or None,
+            do_not_open=True,
         )
         if is_mock(name):
             port.defaults = mock or {}
@@ -38,21 +52,49 @@ def open_port(name: str, baud: int, mock: Mapping[str, Any] | None = None) -> se
             port.write_timeout = _WRITE_TIMEOUT_S
         port.open()
     except (OSError, ValueError, re.error) as error:
+        cause = error.__context__
+        if isinstance(cause, FileNotFoundError | ConnectionRefusedError) or _MISSING in str(error):
+            raise NoPortError(
+                f"There is no port {name!r}. Plug the cable in, and see `khepera ports`. "
+                "With no robot, use --port mock://."
+            ) from None
         raise KheperaError(_explained(name, error)) from None
     with suppress(AttributeError, NotImplementedError, OSError, ValueError):
         port.set_low_latency_mode(True)  # FTDI adapters otherwise hold each reply for 16 ms
     return port
 
 
+def is_bluetooth(name: str) -> bool:
+    if "://" in name:
+        return False
+    if sys.platform == "linux":
+        return any(path.name.startswith("rfcomm") for path in (Path(name), Path(name).resolve()))
+    from serial.tools.list_ports import comports
+
+    # Windows names the bus. On macOS, every serial port that is not USB is Bluetooth.
+    return any(
+        "BTHENUM" in each.hwid or (sys.platform == "darwin" and each.vid is None)
+        for each in comports()
+        if each.device.lower() == name.lower().replace("/tty.", "/cu.")
+    )
+
+
+def other_users(name: str) -> list[str]:
+    """The other programs that have a device open, as far as Linux tells us."""
+    device, users = os.path.realpath(name), []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            files = {os.path.realpath(each) for each in (process / "fd").iterdir()}
+            serves_it = any(file.endswith("/ptmx") for file in files)  # a pseudo-terminal's far end
+            pid = int(process.name)
+            if device in files and not (serves_it or pid == os.getpid() or is_guardian(pid)):
+                users.append(f"{(process / 'comm').read_text().strip()}, process {pid}")
+    return users
+
+
 def _explained(name: str, error: Exception) -> str:
     code, text = getattr(error, "errno", None), str(error)
-    # On Windows, pyserial keeps only the text of the cause, and a busy port is "denied".
-    if code == errno.ENOENT or "FileNotFoundError" in text:
-        return (
-            f"There is no port {name!r}. Plug the cable in, and see `khepera ports`. "
-            "With no robot, use --port mock://."
-        )
-    if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in text:
+    if code in (errno.EBUSY, errno.EAGAIN) or _BUSY in text:
         return (
             f"The port {name} is busy: another program has it open. Close that program, such as "
             "a serial terminal or another khepera command."

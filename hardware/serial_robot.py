@@ -1,8 +1,9 @@
 """A Khepera on a serial link: what all four models can do."""
 
+import math
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hardware.link import Link, LinkError
 from hardware.protocol.codec import wire_time_s
@@ -11,14 +12,20 @@ from hardware.safety.gate import Gate
 from hardware.safety.guardian import Guardian
 from khepera.errors import KheperaError
 from khepera.models import RobotModel
-from khepera.profile import Profile, nominal_profile
+from khepera.profile import nominal_profile
 from khepera.robot import STOP, Readings, Sense, WheelSpeeds
 
 if TYPE_CHECKING:
     from hardware.mock.device import MockDevice
 
 _COUNTER_READS = 4
+_CONFIRM_S = 0.3  # a stop that is unconfirmed for this long is repeated by the guardian
 _TYPICAL_COUNTERS_BYTES = len("h,-1234567,-1234567\r\n")
+
+
+class Evidence(NamedTuple):
+    model: RobotModel | None  # None if the robot has shown only its layout
+    reason: str
 
 
 class SerialRobot:
@@ -29,23 +36,21 @@ class SerialRobot:
     _counted_s: float
 
     def __init__(
-        self,
-        link: Link,
-        dialect: Dialect,
-        firmware: str,
-        model: RobotModel | None = None,
-        profile: Profile | None = None,
-        max_speed: int | None = None,
+        self, link: Link, dialect: Dialect, firmware: str, guardian: Guardian | None = None
     ) -> None:
         self.link, self.clock, self.dialect, self.firmware = link, link.clock, dialect, firmware
-        self.model_stated, self.profile_stated = model is not None, profile is not None
-        self.model = model or dialect.model
-        self.profile = profile or nominal_profile(self.model)
-        self.gate = Gate(self.model, max_speed)
-        self.guardian: Guardian | None = None
+        self.model, self.profile = dialect.model, nominal_profile(dialect.model)
+        self.model_stated = self.profile_stated = False
+        self.seen: Evidence = Evidence(None, "")
+        self.gate, self.guardian = Gate(self.model), guardian
+        self.stalls = 0  # times that a blocked wheel switched the motors off
         self.mock: MockDevice | None = getattr(link.port, "device", None)  # behind mock://
         self.may_be_moving = True  # another program may have left it so
+        self._stopping, self._expected_within_s = False, math.inf
         self._forget_counters()
+
+    def evidence_of_model(self) -> Evidence:
+        return Evidence(self.dialect.model, "its replies to B and N")
 
     def read(self, senses: Collection[Sense]) -> Readings:
         """Ask for these senses and no others."""
@@ -62,10 +67,9 @@ class SerialRobot:
         """Hold these speeds until told otherwise. Returns them as the gate let them through."""
         applied = self.gate.speeds(*speeds)
         self._move("set_speeds", *(round(s * self.dialect.speed_scale) for s in applied))
-        self.may_be_moving = applied != STOP
         return applied
 
-    def limit_speed(self, max_speed: int) -> None:
+    def limit_speed(self, max_speed: int | None) -> None:
         """Set the gate's limit for the orders that follow, in speed units."""
         self.gate = Gate(self.model, max_speed)
 
@@ -76,27 +80,23 @@ class SerialRobot:
                 self.halt()
             self.drive(STOP)
         except LinkError as error:
+            repeated = (
+                " khepera keeps sending it in the background, until the robot confirms it or the "
+                "port is gone. Your next khepera command takes over."
+            )
             raise type(error)(
-                f"{error} It did not confirm the order to stop: if it still moves, pick it up "
-                "and switch it off."
+                f"{error} The robot did not confirm the order to stop: if it still moves, pick it "
+                f"up and switch it off.{repeated if self.guardian else ''}"
             ) from None
 
     def halt(self) -> None:
         """Order a stop without waiting for the reply. Safe in the middle of another command."""
         self.link.tell(self.dialect["set_speeds"], STOP)
 
-    def release(self) -> None:
-        """Leave the robot to a program of its own: closing the connection will send nothing."""
-        self.may_be_moving = False
-        if self.guardian:
-            self.guardian.dismiss(wheels_stopped=True)
-            self.guardian = None
-
     def expect_within(self, seconds: float) -> None:
-        """Have the guardian stop the wheels unless this is called again in time."""
-        if self.guardian and not self.guardian.expect_within(seconds):
-            self.guardian.dismiss(wheels_stopped=False)
-            self.guardian = Guardian(self.link.port, self.dialect.stop_line)
+        """Have the guardian stop the wheels whenever this long passes with no call or order."""
+        self._expected_within_s = seconds
+        self._brief_guardian()
 
     def speeds(self) -> WheelSpeeds:
         """The speeds that the robot measures."""
@@ -206,9 +206,21 @@ class SerialRobot:
     def _ask(self, name: str, *arguments: object) -> tuple:
         return self.link.ask(self.dialect[name], arguments)
 
-    def _move(self, name: str, *arguments: object) -> None:
+    def _move(self, name: str, left: int, right: int) -> None:
         self.may_be_moving = True  # even if the reply never comes
-        self._ask(name, *arguments)
+        self._stopping = name == "set_speeds" and left == right == 0
+        self._brief_guardian()
+        self._ask(name, left, right)
+        if self._stopping:
+            self.may_be_moving = self._stopping = False
+            self._brief_guardian()
+
+    def _brief_guardian(self) -> None:
+        if self.guardian:
+            self.guardian.brief(
+                min(self._expected_within_s, _CONFIRM_S if self._stopping else math.inf),
+                stop=self.dialect.stop_line if self.may_be_moving else "",
+            )
 
 
 def _difference(after: tuple[int, ...], before: tuple[int, ...]) -> tuple[int, int]:

@@ -86,7 +86,12 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 def load_profile(path: Path | str) -> Profile:
-    return read_toml(Path(path), "profile", Profile)
+    profile = read_toml(Path(path), "profile", Profile)
+    # The defaults are a Khepera I's. On another scale they can only mean "not measured".
+    typical = nominal_profile(robot_model(profile.model))
+    light = typical.light if profile.light == Light() else profile.light
+    floor = typical.floor if profile.floor == Floor() else profile.floor
+    return msgspec.structs.replace(profile, light=light, floor=floor)
 
 
 # I and II: medians of fits to real recordings (docs/transfer.md gives the method and credit).
@@ -96,6 +101,12 @@ _TYPICAL_SENSOR = {
     "khepera2": ProximitySensor(40, 960, 1.0, 0, 0, 5),
     "khepera3": ProximitySensor(15, 13600, 13.6, 94, 0, 10),
     "khepera4": ProximitySensor(112, 10700, 1.0, 0, 0, 10),
+}
+# K-Team's test program gives the IV's light: 0 is bright, and full scale is dark. The III's is
+# taken to run the same way over its 12 bits, and its floor to fill as much of them.
+_TYPICAL_LEVELS: dict[str, dict[str, object]] = {
+    "khepera3": {"light": Light(4095, 0), "floor": Floor(3600, 400)},
+    "khepera4": {"light": Light(1023, 0)},
 }
 _RECORDED_BEARINGS_DEG = (74, 44, 11, -11, -44, -74, -171, 171)  # a Khepera I's, made symmetric
 
@@ -110,4 +121,4 @@ def nominal_profile(model: RobotModel) -> Profile:
         "wheel_base_mm": model.wheel_base_mm,
         "proximity": [msgspec.structs.asdict(sensor) | {"bearing_deg": b} for b in bearings],
     }
-    return msgspec.convert(fields, Profile)
+    return msgspec.convert(fields | _TYPICAL_LEVELS.get(model.name, {}), Profile)

@@ -55,7 +55,7 @@ class SimulatedRobot:
         block.wheel_base[0] = wheel_base_mm or block.wheel_base[0]
         self.travel_mm = (0.0, 0.0)
         self.bumps = 0  # separate contacts with walls and cylinders
-        self._touching = False
+        self.touching = False
         self._started = False
         self._deciding_s: float | None = None  # since the first reading after the last order
         self._unread = set(INPUT_SENSES)  # in this step of the task
@@ -138,8 +138,8 @@ class SimulatedRobot:
         bumped_earlier, block.bumped[0] = block.bumped[0], 0
         self.simulation.move()
         touching = bool(block.bumped[0])
-        self.bumps += touching and not self._touching
-        self._touching, block.bumped[0] = touching, touching or bumped_earlier
+        self.bumps += touching and not self.touching
+        self.touching, block.bumped[0] = touching, touching or bumped_earlier
         (left, right), unit_mm = self.wheel_speeds, self.model.speed_unit_mm_s * dt_s
         self.travel_mm = self.travel_mm[0] + left * unit_mm, self.travel_mm[1] + right * unit_mm
         return True

@@ -71,8 +71,9 @@ def flash(
     schedule = Schedule(delay, None if forever else seconds or Schedule.seconds)
     controller = load_controller(file)
     fitted = _for_stated_robot(controller, model, profile)
-    _check_target(fitted, bool(model or profile), port, store, i2c)
+    _check_target(fitted, port, store, i2c)
     if port is None:
+        _require_consent(fitted, bool(model or profile))
         result, lines = _write(fitted, schedule, output or Path())
     else:
         cable = Cable(port=port, baud=baud, model=model, profile=profile, trace=trace)
@@ -97,9 +98,7 @@ def _for_stated_robot(controller: Controller, model: str | None, path: Path | No
     )
 
 
-def _check_target(
-    controller: Controller, stated: bool, port: str | None, store: bool, i2c: str | None
-) -> None:
+def _check_target(controller: Controller, port: str | None, store: bool, i2c: str | None) -> None:
     model = controller.model
     if model == KHEPERA3:
         raise KheperaError(
@@ -113,17 +112,23 @@ def _check_target(
         )
     if i2c is not None and model != KHEPERA4:
         raise KheperaError(f"--i2c is for a Khepera IV, not a {model.name}. Leave it out.")
-    if store and (port is None or model == KHEPERA1):
+    if store and port is None:
         raise KheperaError("--store needs a Khepera II on a --port. Leave it out.")
-    if model == KHEPERA1 and not stated:
-        raise KheperaError(
-            "This controller is for a Khepera I, whose load address and BIOS calls are unconfirmed."
-            " Add --model khepera1 to try anyway, or --model khepera2 to adapt it to a Khepera II."
-        )
-    if model == KHEPERA1:
-        say("No Khepera I program was found to check against: its BIOS is taken to be the II's.")
     if store:
         say("The commands that store a program come from one third party, and are unconfirmed.")
+
+
+def _require_consent(controller: Controller, stated: bool, reason: str = "") -> None:
+    """`reason` is the robot's own evidence, if there is a robot."""
+    if controller.model != KHEPERA1:
+        return
+    if not stated:
+        raise KheperaError(
+            f"The robot is a Khepera I ({reason or 'the controller is for one'}), whose load "
+            "address and BIOS calls are unconfirmed. Add --model khepera1 to try anyway"
+            f"{'' if reason else ', or --model khepera2 to adapt the controller to a II'}."
+        )
+    say("No Khepera I program was found to check against: its BIOS is taken to be the II's.")
 
 
 def _write(controller: Controller, schedule: Schedule, output: Path) -> Report:
@@ -153,6 +158,9 @@ def _flash_classic(
     if is_mock(cable.port):
         require_emulator()
     with cable.connect_for(loaded) as (robot, controller):
+        if not store:  # which a Khepera I is refused
+            reason = robot.seen.reason if robot.seen.model else ""
+            _require_consent(controller, bool(cable.model or cable.profile), reason)
         from hardware.onboard.m68k.flash import flash
 
         if not robot.mock:
@@ -231,7 +239,7 @@ def _described(image: "Image") -> Report:
         f"ms of its {period_ms:g} ms at 16 MHz.",
         "In the emulator it gave the same wheel speeds as the controller."
         if rehearsed
-        else "It was not tried in the emulator first: `pip install 'khepera[emulator]'` adds that.",
+        else 'It was not tried in the emulator first. In the checkout: pip install ".[emulator]"',
     ]
 
 

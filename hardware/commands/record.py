@@ -40,6 +40,6 @@ def record(
         loop = ControlLoop(robot, chosen, 1 / rate if rate else 0)
         outing = Outing(loop, "record", log)
         with outing.observer() as observe:
-            say(f"Recording a {robot.model.layout} on {cable.port}. Ctrl-C stops it.")
+            say(f"Recording a {robot.model.name} on {cable.port}. Ctrl-C stops it.")
             loop.run(lambda _: None, steps=steps, seconds=seconds, observe=observe)
     outing.report(json)

@@ -40,7 +40,7 @@ def run(
         outing = Outing(pilot, "run", log, file)
         with outing.observer() as observe:
             say(
-                f"Driving a {robot.model.layout} on {cable.port} at {robot.link.port.baudrate} "
+                f"Driving a {robot.model.name} on {cable.port} at {robot.link.port.baudrate} "
                 f"baud, a step every {controller.period_s * 1000:g} ms. Ctrl-C stops it."
             )
             pilot.drive(steps=steps, seconds=seconds, until=until, observe=observe)

@@ -44,7 +44,7 @@ class Cable:
     Args:
         port: A device such as /dev/ttyUSB0 or COM3, a pyserial URL, or mock://.
         baud: The robot's baud rate. By default it is found by trying.
-        model: The robot's model, khepera1 to khepera4. The wire cannot tell a I from a II.
+        model: The robot's model, khepera1 to khepera4. By default it is found by asking.
         profile: The robot's profile, from `khepera calibrate`.
         trace: Show all that crosses the wire, on stderr.
     """
@@ -156,6 +156,7 @@ class Outing:
             "overruns": loop.overruns,
             "retries": link.retries,
             "reboots": link.reboots,
+            "stalls": robot.stalls,
             "model": robot.model.name,
             "baud": link.port.baudrate,
             "log": self.log and str(self.log),
@@ -166,6 +167,7 @@ class Outing:
             f"with {_counted(loop.overruns, 'overrun')} and "
             f"{_counted(link.retries, 'retry', 'retries')}. The wheels are stopped.",
             link.reboots and f"Reboots of the robot: {link.reboots}. Check its power supply.",
+            robot.stalls and f"Blocked wheels, whose motors had to be reset: {robot.stalls}.",
             more,
             self.log and f"Logged to {self.log}. `khepera show {self.log}` plots it.",
         ]

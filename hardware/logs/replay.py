@@ -1,12 +1,16 @@
 """Drives a log's wheel speeds again, at the times that they were applied."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from hardware.logs.reader import Log
 from hardware.loop import FREEZE_S, ControlLoop, Sample
-from khepera.robot import WheelSpeeds
+from khepera.robot import STOP, WheelSpeeds
+
+_SLICE_S = 0.02  # of sleep, so that a suspension's start is known this closely
+_PAUSE_S = 0.1
 
 
 def replay_log(
@@ -21,6 +25,39 @@ def replay_log(
     loop.run(
         lambda _: next(speeds),
         steps=len(log),
-        ends_s=map(float, np.cumsum(holds_s)),
+        hold=_Pacer(loop, map(float, holds_s)).hold,
         observe=observe,
     )
+
+
+class _Pacer:
+    """Keeps every order in force for its whole time, whatever holds this program up."""
+
+    def __init__(self, loop: ControlLoop, holds_s: Iterator[float]) -> None:
+        self.loop, self.robot, self.holds_s = loop, loop.robot, holds_s
+        self.start_s = self.due_s = self.robot.clock.now()  # when the next step should begin
+        self.exchange_s = math.inf  # the least that a step has taken to apply its order
+        self.speeds, self.retries = STOP, self.robot.link.retries
+
+    def hold(self, sample: Sample) -> None:
+        clock, speeds = self.robot.clock, sample.speeds or STOP
+        self.exchange_s = min(self.exchange_s, sample.applied_s - sample.time_s)
+        seen_s = self.start_s + sample.time_s + self.exchange_s
+        # Through a retry the wheels turn on, until the guardian steps in.
+        pause_s = _PAUSE_S if self.robot.link.retries == self.retries else FREEZE_S
+        if speeds != self.speeds:  # time that other speeds overran is not taken from these
+            seen_s = self.start_s + sample.applied_s
+            self.due_s = max(self.due_s, seen_s - self.exchange_s - _SLICE_S)
+            if sample.applied_s - sample.time_s > self.exchange_s + pause_s:
+                self.robot.drive(speeds)
+        self.speeds, self.retries = speeds, self.robot.link.retries
+        self.due_s += next(self.holds_s)
+        self.loop.overruns += clock.now() > self.due_s + self.loop.period_s
+        while True:
+            if clock.now() > seen_s + pause_s:  # we were suspended, so the wheels were stopped
+                self.robot.drive(speeds)
+                self.due_s += clock.now() - seen_s
+            if (seen_s := clock.now()) >= self.due_s:
+                return
+            clock.sleep_until(min(seen_s + _SLICE_S, self.due_s))
+            pause_s = _PAUSE_S

@@ -84,6 +84,7 @@ class Firmware:
         self.motors.set_counters(left / self.dialect.count_scale, right / self.dialect.count_scale)
 
     def reset_motors(self) -> None:
+        self.motors.stalled = False
         self.motors.set_speeds(0, 0)
 
     def set_led(self, led: int, action: int) -> None:
@@ -165,6 +166,10 @@ class ClassicFirmware(Firmware):
 class Khepera3Firmware(Firmware):
     banner = b"Khepera3 OS (c) K-Team S.A. 2006 ver 3.0\r\nSerial Communication Protocol\r\n"
     extras: ClassVar = {"demo": Command("A", (range(3),))}
+
+    def reset(self) -> None:
+        super().reset()
+        self.motors.stalls_after_s = 0.3  # a guess: K-Team's server sets a "blocked time" of 10
 
     def version(self) -> Values:
         return 2 if self.dialect is KHEPERA_III_BEFORE_3 else 3, 0

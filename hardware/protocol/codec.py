@@ -33,6 +33,7 @@ class Command:
     prefixes: str = ""  # the Khepera III marks each argument's width; "-" is no mark
     also_answers: str = ""  # a second letter that the reply may start with
     repeatable: bool = True  # sending it twice does no more than sending it once
+    optional: int = 0  # so many of the reply's last values may be left out
 
     @cached_property
     def reply_letters(self) -> frozenset[str]:
@@ -74,7 +75,7 @@ class Command:
         fields = line.split(b",")[1:]
         if self.gives is None:
             return tuple(field.decode() for field in fields)
-        return _within(fields, self.gives)
+        return _within(fields, self.gives[: max(len(fields), len(self.gives) - self.optional)])
 
     @cached_property
     def _marks(self) -> list[str]:

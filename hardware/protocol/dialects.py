@@ -37,8 +37,8 @@ class Dialect:
         return self.commands[name]
 
     @property
-    def stop_line(self) -> bytes:
-        return self["set_speeds"].encode((0, 0))
+    def stop_line(self) -> str:
+        return self["set_speeds"].encode((0, 0)).decode()
 
 
 def _both(limit: int) -> tuple[range, range]:
@@ -70,7 +70,8 @@ KHEPERA_I_II = Dialect(
     },
 )
 
-_III_RING = (*(between(0, 4095),) * 11, between(-(2**31), 2**32 - 1))  # then a time stamp
+# The sensors, then a time stamp, which the manual leaves out in two places.
+_III_RING = (*(between(0, 4095),) * 11, between(-(2**31), 2**32 - 1))
 
 # Left out on purpose: U enters the boot loader, A drives by itself, and X answers in binary.
 KHEPERA_III = Dialect(
@@ -90,8 +91,8 @@ KHEPERA_III = Dialect(
         "set_led": Command("K", (between(0, 1), between(0, 2))),
         "set_pwm": Command("L", _both(1023), prefixes="ll"),
         "reset_motors": Command("M"),
-        "proximity": Command("N", gives=_III_RING),
-        "light": Command("O", gives=_III_RING, also_answers="n"),  # as the manual shows it
+        "proximity": Command("N", gives=_III_RING, optional=1),
+        "light": Command("O", gives=_III_RING, optional=1, also_answers="n"),  # as the manual has
         "jump_to": Command("P", (INT32,) * 2, prefixes="ll"),
         "counters": Command("R", gives=(INT32,) * 2),
         "battery": Command("V", (between(0, 5),), None),
@@ -143,11 +144,13 @@ def recognise(version: Sequence[str], proximity_count: int) -> Dialect | None:
         return None
     if proximity_count == 8:
         return KHEPERA_I_II
-    if proximity_count != 12:
-        return None
-    if version[0].isdigit():
-        return KHEPERA_III if int(version[0]) >= 3 else KHEPERA_III_BEFORE_3
-    return KHEPERA_IV if version[0].isalpha() else None
+    if version[0].isdigit() and proximity_count in (11, 12):
+        dialect = KHEPERA_III if int(version[0]) >= 3 else KHEPERA_III_BEFORE_3
+        if proximity_count == 12:
+            return dialect
+        unstamped = {"proximity": Command("N", gives=_III_RING[:11])}  # a twelfth would be noise
+        return replace(dialect, commands={**dialect.commands, **unstamped})
+    return KHEPERA_IV if version[0].isalpha() and proximity_count == 12 else None
 
 
 def wrapped(count: int) -> int:

@@ -1,120 +1,94 @@
-"""A second process that stops the wheels if ours is killed or freezes.
+"""A second process that stops the wheels when ours cannot. `watch` is its program."""
 
-It shares the open port, and listens on a pipe. Each line there is the number of seconds within
-which the next is due ("inf" for no limit), or "done". If a line is overdue, or the pipe closes
-before "done", it writes the stop command. This file is also that process's whole program, so it
-imports nothing of ours.
-"""
-
+import json
 import math
 import os
-import queue
-import signal
 import subprocess
 import sys
 import threading
-import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-_REPEATS = 3  # the first may only finish half a line, or be dropped by a busy robot
-_PAUSE_S = 0.04
+import psutil
+import serial
+
+from hardware.ports import open_port
+from hardware.safety.duty import PROGRAM, Duty, read_note, remove_note
+from hardware.safety.sharing import handle_of, open_shared
+from khepera.errors import KheperaError
 
 
 class Guardian:
-    def __init__(self, port: Any, stop_line: bytes) -> None:
-        shared = []
-        if os.name == "posix":
-            with suppress(OSError):
-                shared = [port.fileno()]
-        # With no descriptor to share (Windows, RFC 2217), it opens the port once we are gone.
-        target = [str(shared[0]), "shared"] if shared else [port.port, str(port.baudrate)]
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", __file__, stop_line.hex(), *target],
+    _process: Any
+
+    def __init__(self, port: serial.Serial, duty: Duty) -> None:
+        self.port, self.duty = port, duty
+        self._start()
+
+    def brief(self, within_s: float = math.inf, **changes: Any) -> None:
+        """Change its duty. It sends any stop unless it is briefed again in this many seconds."""
+        self.duty = self.duty._replace(**changes)
+        line = f"{json.dumps([self.duty, within_s])}\n".encode()
+        try:
+            self._process.stdin.write(line)
+        except OSError:  # someone has killed it
+            self.leave()
+            self._start()
+            self._process.stdin.write(line)
+
+    def leave(self) -> None:
+        """Leave the robot to it. It ends at once if nothing remains to be done."""
+        with self._process.stdin as briefings, suppress(OSError):
+            briefings.write(b"\n")
+        with self._process.stdout as answers:
+            answers.read(1)  # it has ended, or left its note
+        threading.Thread(target=self._process.wait, daemon=True).start()
+
+    def _start(self) -> None:
+        name, handle = str(self.port.port), handle_of(self.port)
+        arguments = name, str(os.getpid()), str(handle), json.dumps(self.duty)
+        # Out of reach of signals to our job, and of Ctrl-C in our console.
+        apart: dict[str, Any] = {"start_new_session": True, "pass_fds": [handle] if handle else []}
+        if sys.platform == "win32":
+            apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", PROGRAM, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,
-            pass_fds=shared,
-            start_new_session=True,  # out of reach of signals to our process group
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            cwd=Path.cwd().anchor,  # or it could keep the user's folder from being removed
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            **apart,
         )
-        self.started = self._await_ready()
+        if not self._process.stdout.read(1):
+            self.leave()
+            raise KheperaError(
+                "Cannot start the process that stops the wheels if this one is killed. "
+                "Check that this Python can start another."
+            )
 
-    def _await_ready(self) -> bool:
-        with self._process.stdout as ready:
-            return bool(ready.read(1))
 
-    def expect_within(self, seconds: float) -> bool:
-        """Promise to call again in time. False if the guardian is no longer there."""
-        return self._write(f"{seconds}\n")
-
-    def dismiss(self, wheels_stopped: bool) -> None:
-        """Unless the wheels are known to have stopped, the guardian tries once more."""
-        if wheels_stopped:
-            self._write("done\n")
-        self._process.stdin.close()
+@contextmanager
+def guarded_port(name: str, baud: int) -> Iterator[Guardian]:
+    """Open a port with a guardian, which takes over whatever an earlier one had yet to do."""
+    note = read_note(name)
+    if note and "://" in name:  # a serial server takes one client at a time
+        remove_note(name)
+        with suppress(psutil.Error):
+            psutil.Process(note.pid).wait(1)
+    shared = note and note.handle
+    port = open_shared(name, baud, note.pid, shared) if note and shared else open_port(name, baud)
+    guardian = None
+    try:
+        guardian = Guardian(port, note.duty if note else Duty(baud))
+        remove_note(name)
+        yield guardian
+    finally:
         try:
-            self._process.wait(2)  # it holds the port until then
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-
-    def _write(self, text: str) -> bool:
-        try:
-            self._process.stdin.write(text.encode())
-        except OSError:
-            return False
-        return True
-
-
-def _stop(line: bytes, target: str, baud: str) -> None:
-    sent = 0
-    for _ in range(25):  # a dead process's port can take a moment to come free
-        with suppress(OSError):
-            if baud == "shared":
-                os.write(int(target), line)
-            else:
-                import serial
-
-                with serial.serial_for_url(target, int(baud), stopbits=2) as port:
-                    port.write(line)
-                    port.flush()
-            sent += 1
-        time.sleep(_PAUSE_S)
-        if sent == _REPEATS:
-            return
-
-
-def _watch(stop_hex: str, target: str, baud: str) -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN)
-    parent, messages = os.getppid(), queue.SimpleQueue[bytes]()
-
-    def listen() -> None:
-        for message in os.fdopen(0, "rb"):
-            messages.put(message)
-        messages.put(b"")
-
-    threading.Thread(target=listen, daemon=True).start()
-    os.write(1, b"!")
-    due_s = math.inf
-    while os.getppid() == parent:  # a forked child of ours could keep the pipe open
-        try:
-            message = messages.get(timeout=0.05)
-        except queue.Empty:
-            if time.monotonic() > due_s:
-                due_s = math.inf
-                _stop(bytes.fromhex(stop_hex), target, baud)
-            continue
-        if message == b"done\n":
-            return
-        if not message:
-            break
-        due_s = time.monotonic() + float(message)
-    _stop(bytes.fromhex(stop_hex), target, baud)
-
-
-if __name__ == "__main__":
-    _watch(*sys.argv[1:])
-    os._exit(0)  # without waiting for the listening thread
+            port.close()
+        finally:
+            if guardian:
+                guardian.leave()

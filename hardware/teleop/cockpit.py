@@ -27,7 +27,10 @@ def _open_terminal() -> Any:
     # blessed would wait 5 s for each question that a terminal ignores, and takes NO_COLOR to
     # forbid cursor movement and key reports as well.
     os.environ.setdefault("BLESSED_QUERY_TIMEOUT_SECONDS", "0.5")
-    from blessed import Terminal
+    if sys.platform == "win32":
+        from hardware.teleop.windows import Terminal
+    else:
+        from blessed import Terminal
 
     no_colour = os.environ.pop("NO_COLOR", None)
     terminal = Terminal(stream=sys.__stderr__)
@@ -117,7 +120,6 @@ class Cockpit:
         self._suspending = False
         self._pilot.stop()
         self.robot.stop()
-        self.robot.expect_within(math.inf)
         self.__exit__()
         suspend_process()
         self.__enter__()

@@ -40,7 +40,7 @@ class View:
         rows = zip_longest(panel, arena, fillvalue="")
         port = robot.link.port
         lines = [
-            terminal.bold(f"{robot.model.layout} on {port.port} at {port.baudrate} baud"),
+            terminal.bold(f"{robot.model.name} on {port.port} at {port.baudrate} baud"),
             _KEYS,
             "",
             *(terminal.ljust(left, _PANEL_WIDTH) + right for left, right in rows),

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 from simple_controllers import cruiser
+from stand_in import StandIn
 
 from khepera.khc import save_controller
 
@@ -11,8 +12,6 @@ from khepera.khc import save_controller
 @pytest.fixture
 def stand_in():
     pytest.importorskip("termios")
-    from stand_in import StandIn
-
     with closing(StandIn()) as robot:
         yield robot
 

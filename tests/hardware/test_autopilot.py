@@ -12,10 +12,9 @@ from random_controllers import random_controller, random_stream, seeds
 from simple_controllers import cruiser
 
 from hardware.autopilot import Autopilot
-from hardware.connection import connect
 from khepera.controller import INPUT_SENSES, sensor_count
 from khepera.khc import VERSION, decode, encode, load_controller, save_controller
-from khepera.models import KHEPERA1, KHEPERA2, KHEPERA4, MODELS
+from khepera.models import KHEPERA4, MODELS
 from khepera.robot import Readings, Sense
 from sim.simulation import Simulation
 from sim.tasks import load_task
@@ -144,14 +143,6 @@ def test_a_baud_rate_too_slow_for_the_period_is_refused(refused, stand_in, cruis
     message = refused("run", cruiser_file, "--port", stand_in.path, "--baud", 9600)
     assert "19200 baud or more" in message
     assert orders(stand_in) == {b"D,0,0"}
-
-
-def test_a_controller_is_adapted_only_to_a_stated_model(stand_in):
-    controller = cruiser(KHEPERA1)
-    with connect(stand_in.path) as robot:
-        assert Autopilot(robot, controller).controller == controller
-    with connect(stand_in.path, model="khepera2") as robot:
-        assert Autopilot(robot, controller).controller.model == KHEPERA2
 
 
 def test_a_controller_file_never_chooses_code_for_the_mock(khepera, tmp_path):

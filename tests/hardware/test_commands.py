@@ -61,7 +61,7 @@ def test_work_on_a_real_port_never_loads_the_simulator(python, stand_in, tmp_pat
 def test_no_module_that_windows_needs_imports_what_it_lacks(python):
     script = """if True:
         import importlib, pkgutil, sys
-        import blessed, serial.tools.list_ports, subprocess  # these choose by the system
+        import blessed, psutil, serial.tools.list_ports, subprocess  # these choose by the system
         sys.modules.update(dict.fromkeys(["termios", "tty", "pty", "fcntl", "resource", "grp"]))
         from khepera.cli import COMMANDS
         for name in "ports doctor run teleop record replay mock".split():

@@ -2,7 +2,7 @@ import errno
 import os
 
 import pytest
-from mock_robots import mock_robot
+from mock_robots import mock_robot, substitute
 
 from hardware.connection import connect
 from hardware.identify import identify
@@ -23,9 +23,8 @@ def refusal(port, **options):
 def test_only_harmless_commands_come_before_the_model_is_known(name):
     with mock_robot(f"model={name}") as robot:
         assert robot.dialect.model.layout == MODELS[name].layout
-        *probes, stop = robot.sent
-        assert set(probes) == {"B", "N"}
-        assert stop == ("D,l0,l0" if name == "khepera3" else "D,0,0")
+        stop = "D,l0,l0" if name == "khepera3" else "D,0,0"
+        assert set(robot.sent[: robot.sent.index(stop)]) == {"B", "N"}
 
 
 @pytest.mark.parametrize("baud", [9600, 19200, 38400, 57600, 115200])
@@ -53,13 +52,37 @@ def test_half_an_order_left_in_the_robot_is_never_completed():
         assert port.device.motors.ordered == (0, 0)
 
 
-def test_a_khepera_3_may_end_its_lines_either_way_round():
-    with open_port("mock://?clock=virtual&model=khepera3", 115200) as port:
-        answer = port.device.firmware.answer
-        port.device.firmware.answer = lambda line: answer(line).replace(b"\r\n", b"\n\r")
-        link = Link(port)
-        dialect, _ = identify(link)
-        assert link.ask(dialect["counters"]) == (0, 0)
+@pytest.mark.parametrize("ending", [b"\r\n", b"\n\r", b"\n"])
+@pytest.mark.parametrize("stamp", [b",123456", b""])
+def test_a_khepera_3_may_answer_in_any_way_that_its_manual_shows(stand_in, ending, stamp):
+    stand_in.become("khepera3")
+    stand_in.ending = ending
+    stand_in.replies[b"N"] = b"n,0,1,2,3,4,5,6,7,8,4000,4001" + stamp
+    stand_in.replies[b"O"] = b"o" + b",4090" * 11 + stamp
+    with connect(stand_in.path) as robot:
+        readings = robot.read(set(Sense))
+        assert readings == (tuple(range(9)), (4090,) * 9, (4000, 4001), (12, -34))
+        assert (robot.model.name, robot.link.retries) == ("khepera3", 0)
+
+
+def test_a_line_feed_in_the_noise_never_cuts_a_reading_short():
+    with mock_robot() as robot:
+        substitute(robot, b"I", b"i,8\n0\r\n")
+        assert robot.analog(3) > 800
+
+
+def test_another_program_that_reads_the_port_is_named(stand_in, python, refused, cruiser_file):
+    script = """if True:
+        import os, select, sys
+        port = os.open(sys.argv[1], os.O_RDWR | os.O_NOCTTY)
+        print(flush=True)
+        while select.select([port], [], []):
+            os.read(port, 99)
+    """
+    rival = python("-c", script, stand_in.path)
+    rival.stdout.readline()
+    message = refused("run", cruiser_file, "--port", stand_in.path, "--seconds", 20)
+    assert f", process {rival.pid}) is reading" in message and "cable" not in message
 
 
 def test_a_robot_left_moving_by_another_program_is_stopped(stand_in):

@@ -2,8 +2,11 @@ import csv
 import io
 import json
 import random
+import signal
 import struct
+import time
 import tracemalloc
+from itertools import pairwise
 from pathlib import Path
 from unittest import mock
 
@@ -12,12 +15,15 @@ import numpy as np
 import pytest
 from mcap.reader import make_reader
 from mcap.writer import MCAP0_MAGIC, Writer
+from mock_robots import mock_robot, wait
+from stand_in import wait_until
 
 from hardware.logs import reader
 from hardware.logs.format import TOPIC
 from hardware.logs.reader import LogReader, read_log
+from hardware.logs.replay import replay_log
 from hardware.logs.writer import LogWriter
-from hardware.loop import Sample
+from hardware.loop import ControlLoop, Sample
 from khepera.errors import KheperaError
 from khepera.robot import Readings, WheelSpeeds
 
@@ -237,6 +243,47 @@ def test_a_replay_gives_the_same_orders_at_the_same_times(khepera, tmp_path):
     replay = read_log(second)
     assert replay.speeds.tolist() == read_log(first).speeds.tolist()
     assert np.diff(replay.applied_s) == pytest.approx([0.06, 0.14, 0.06, 0.0625, 0.06], abs=0.002)
+
+
+def zigzag(path, period_s):
+    """A second each of straight on, turning and straight on."""
+    header = msgspec.structs.replace(LogReader(SAMPLE).header, period_s=period_s)
+    orders = np.repeat([(5, 5), (-5, 5), (5, 5)], round(1 / period_s), axis=0).tolist()
+    with LogWriter(path, header) as writer:
+        for step, speeds in enumerate(orders):
+            writer.write(Sample(step * period_s, Readings(), WheelSpeeds(*speeds), step * period_s))
+    return path
+
+
+@pytest.mark.parametrize("period_s", [0.05, 1])
+@pytest.mark.parametrize("name", ["SIGTSTP", "SIGSTOP"])
+def test_a_suspended_replay_goes_on_where_it_left_off(python, stand_in, tmp_path, name, period_s):
+    log = zigzag(tmp_path / "log.mcap", period_s)
+    replay = python("-m", "khepera", "replay", log, "--port", stand_in.path, process_group=0)
+    wait_until(lambda: stand_in.wheels == (-5, 5))
+    time.sleep(0.2)
+    replay.send_signal(getattr(signal, name))
+    time.sleep(1.5)
+    replay.send_signal(signal.SIGCONT)
+    assert replay.wait() == 0
+    orders = [(time_s, line) for time_s, line in stand_in.heard if line.startswith(b"D")]
+    turning_s = sum(b[0] - a[0] for a, b in pairwise(orders) if a[1] == b"D,-5,5")
+    assert turning_s == pytest.approx(1, abs=0.25)
+
+
+@pytest.mark.parametrize("step", [10, 18, 30])
+def test_lost_replies_neither_cut_nor_stretch_a_replays_turn(tmp_path, step):
+    with mock_robot() as robot:
+        loop = ControlLoop(robot, (), 0.05)
+
+        def lose_replies(_):
+            robot.mock.faults.planned.extend(["lost"] * 3 * (loop.steps == step))
+
+        replay_log(loop, read_log(zigzag(tmp_path / "log.mcap", 0.05)), lose_replies)
+        wait(robot, 0.5)
+        left, right = robot.counters()
+    assert robot.link.retries == 3
+    assert right - left == pytest.approx(1000, abs=30)  # 5 counts each 10 ms, on either wheel
 
 
 def test_a_log_is_not_replayed_on_another_model(refused):

@@ -1,8 +1,11 @@
 """The mock as other people's programs meet it: plain pyserial, and literal bytes."""
 
 import json
+import os
 import re
+import select
 import signal
+import time
 
 import pytest
 import serial
@@ -124,6 +127,18 @@ def test_a_position_move_answers_at_once_and_keeps_to_its_profile():
 def test_a_wrong_option_is_named(options, cause):
     with pytest.raises(KheperaError, match=cause):
         opened(options)
+
+
+def test_the_served_mock_keeps_nothing_for_a_client_that_comes_later(python):
+    pytest.importorskip("termios")
+    path = python("-m", "khepera", "mock").stdout.readline().strip()
+    for _ in range(2):
+        with os.fdopen(os.open(path, os.O_RDWR | os.O_NOCTTY), "r+b", 0) as port:  # no flush
+            port.write(b"E\n")
+            assert port.readline() == b"e,0,0\r\n"
+            port.write(b"B\n")
+            select.select([port], [], [], 5)  # its reply is left unread
+        time.sleep(0.5)
 
 
 def test_the_mock_command_serves_one_client_after_another(python, khepera):

@@ -120,6 +120,14 @@ def test_a_move_lost_in_a_reboot_is_not_taken_for_an_arrival():
             robot.wait_for_arrival()
 
 
+def test_a_move_cut_short_by_the_guardian_is_not_taken_for_an_arrival():
+    with mock_robot() as robot:
+        robot.move_by(500, 500)
+        robot.halt()
+        with pytest.raises(KheperaError, match="forgot its target"):
+            robot.wait_for_arrival()
+
+
 def test_an_unknown_sense_is_refused():
     with mock_robot() as robot, pytest.raises(KheperaError, match="The senses are"):
         robot.read("light")

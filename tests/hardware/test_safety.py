@@ -1,24 +1,23 @@
+import ctypes
 import os
 import signal
 import time
 
 import pytest
-import serial
 from hypothesis import given
 from hypothesis import strategies as st
 from mock_robots import mock_robot, ordered_speeds
+from stand_in import guardians, serial_server, wait_until
 
 from hardware.connection import connect
+from hardware.loop import ControlLoop
 from hardware.safety.gate import Gate
-from hardware.safety.guardian import Guardian
 from khepera.errors import KheperaError
 from khepera.models import KHEPERA2, MODELS
 from khepera.robot import STOP, WheelSpeeds
 
-wait_until = pytest.importorskip("stand_in").wait_until
-
 DRIVE_AND_SLEEP = """
-import sys, time
+import os, sys, time
 from hardware.connection import connect
 with connect(sys.argv[1]) as robot:
     robot.drive((5, 5))
@@ -113,19 +112,10 @@ def test_a_link_gone_quiet_stops_the_wheels_and_says_so(stand_in, running):
     assert (running.returncode, stand_in.moving) == (1, False)
 
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGTSTP", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGTSTP", "SIGSTOP", "SIGKILL"])
 def test_a_users_own_script_is_guarded_too(python, stand_in, name):
     script = python("-c", DRIVE_AND_SLEEP, stand_in.path)
     assert seconds_to_stop(stand_in, lambda: script.send_signal(getattr(signal, name))) < 0.5
-
-
-def test_a_guardian_that_cannot_share_the_port_opens_it_afresh(stand_in):
-    """As on Windows."""
-    stand_in.wheels = 5, 5
-    port = serial.SerialBase(baudrate=38400)
-    port.port = stand_in.path
-    Guardian(port, b"D,0,0\n").dismiss(wheels_stopped=False)
-    wait_until(lambda: not stand_in.moving, 5)
 
 
 def test_a_guardian_that_dies_is_replaced(stand_in):
@@ -135,5 +125,94 @@ def test_a_guardian_that_dies_is_replaced(stand_in):
         first.wait()
         robot.drive(WheelSpeeds(5, 5))
         robot.expect_within(0)
-        robot.expect_within(0)
         wait_until(lambda: not stand_in.moving, 5)
+
+
+def test_the_guardian_stops_the_wheels_as_often_as_a_loop_stalls(stand_in):
+    stopped = []
+
+    def stall(_=None):
+        wait_until(lambda: not stand_in.moving, 5)
+        stopped.append(loop.steps)
+
+    def decide(_):
+        if loop.steps:
+            stall()
+        return WheelSpeeds(5, 5)
+
+    with connect(stand_in.path) as robot:
+        loop = ControlLoop(robot, (), 0.05)
+        loop.run(decide, steps=2, observe=lambda _: loop.steps == 2 and stall())
+    assert stopped == [1, 2]
+
+
+def test_a_program_may_drive_and_then_sleep_or_compute(stand_in):
+    with connect(stand_in.path) as robot:
+        ControlLoop(robot, (), 0.05).run(lambda _: WheelSpeeds(1, 1), steps=1)
+        robot.drive(WheelSpeeds(5, 5))
+        ctypes.PyDLL(None).usleep(1_200_000)  # keeps the interpreter's lock, as a long call may
+        assert stand_in.wheels == (5, 5)
+
+
+def test_a_stop_that_failed_is_repeated_though_the_program_carries_on(stand_in):
+    with connect(stand_in.path) as robot:
+        robot.drive(WheelSpeeds(5, 5))
+        stand_in.deaf = True
+        with pytest.raises(KheperaError, match="keeps sending it"):
+            robot.stop()
+        stand_in.deaf = False
+        wait_until(lambda: not stand_in.moving, 5)
+
+
+@pytest.fixture
+def abandoned(stand_in, running):
+    """A run that has ended while its robot was deaf, and so still drives."""
+    wait_until(lambda: stand_in.moving)
+    stand_in.deaf = True
+    assert "keeps sending it in the background" in running.communicate()[1]
+    assert stand_in.moving and len(guardians(stand_in.path)) == 1
+
+
+def test_the_stop_is_repeated_until_a_deaf_robot_confirms_it(stand_in, abandoned):
+    time.sleep(1)
+    assert seconds_to_stop(stand_in, lambda: setattr(stand_in, "deaf", False)) < 1
+    wait_until(lambda: not guardians(stand_in.path), 5)
+
+
+def test_the_next_command_takes_over_the_stopping(stand_in, abandoned, refused):
+    [first] = guardians(stand_in.path)
+    assert "No answer" in refused("doctor", "--port", stand_in.path, "--baud", 38400)
+    assert first not in guardians(stand_in.path)
+    stand_in.deaf = False
+    wait_until(lambda: not stand_in.moving and not guardians(stand_in.path), 5)
+
+
+def test_the_stopping_ends_when_the_port_is_gone(stand_in, abandoned):
+    stand_in.close()
+    wait_until(lambda: not guardians(stand_in.path), 5)
+
+
+def test_a_child_that_outlives_a_killed_program_does_not_keep_the_wheels_on(python, stand_in):
+    forking = DRIVE_AND_SLEEP.replace(
+        "robot.drive", "os.fork() or (time.sleep(9), os._exit(0)); robot.drive"
+    )
+    script = python("-c", forking, stand_in.path)
+    assert seconds_to_stop(stand_in, script.kill) < 1
+
+
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGSTOP"])
+def test_a_robot_behind_a_serial_server_is_guarded_too(python, stand_in, name):
+    with serial_server(stand_in.path) as url:
+        script = python("-c", DRIVE_AND_SLEEP, url)
+        assert seconds_to_stop(stand_in, lambda: script.send_signal(getattr(signal, name))) < 1
+        script.kill()
+        wait_until(lambda: not guardians(url), 5)
+
+
+def test_a_stop_reaches_a_server_that_takes_one_client_after_we_have_let_go(stand_in):
+    with serial_server(stand_in.path) as url:
+        with pytest.raises(KheperaError, match="keeps sending it"), connect(url) as robot:
+            robot.drive(WheelSpeeds(5, 5))
+            stand_in.deaf = True
+        stand_in.deaf = False
+        wait_until(lambda: not stand_in.moving and not guardians(url), 5)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 from mock_robots import mock_robot
+from stand_in import wait_until
 
 from hardware.logs.reader import read_log
 from hardware.loop import ControlLoop
@@ -17,7 +18,6 @@ from khepera.models import KHEPERA2, MODELS
 from khepera.robot import STOP, Sense
 
 termios = pytest.importorskip("termios")
-wait_until = pytest.importorskip("stand_in").wait_until
 
 TELEOP = """
 import sys

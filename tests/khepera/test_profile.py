@@ -1,10 +1,11 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from khepera.errors import KheperaError
 from khepera.models import MODELS
-from khepera.profile import Floor, ProximitySensor, load_profile, nominal_profile
+from khepera.profile import Floor, Light, ProximitySensor, load_profile, nominal_profile
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "profile-v1.toml"
 TEXT = SAMPLE.read_text()
@@ -21,6 +22,19 @@ def test_the_sample_of_version_1_opens():
 def test_a_profile_survives_being_saved(tmp_path, model):
     (tmp_path / "robot.toml").write_bytes(nominal_profile(model).to_toml())
     assert load_profile(tmp_path / "robot.toml") == nominal_profile(model)
+
+
+@pytest.mark.parametrize(
+    ("model", "dark"), [("khepera2", 500), ("khepera3", 4095), ("khepera4", 1023)]
+)
+def test_light_that_was_never_measured_is_on_the_models_own_scale(tmp_path, model, dark):
+    typical = nominal_profile(MODELS[model])
+    assert typical.light.dark == dark
+    as_first_released = replace(typical, light=Light(500, 50), floor=Floor(900, 100))
+    (path := tmp_path / "robot.toml").write_bytes(as_first_released.to_toml())
+    assert load_profile(path) == typical
+    path.write_bytes(replace(typical, light=Light(700, 50)).to_toml())
+    assert load_profile(path).light == Light(700, 50)
 
 
 def test_windows_line_ends_and_a_byte_order_mark_change_nothing(tmp_path):

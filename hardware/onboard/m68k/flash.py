@@ -44,14 +44,21 @@ def flash(
     progress: Progress = iter,
 ) -> Flashed:
     """Upload and start a controller. The robot then takes no commands until it is reset."""
-    controller = fitted(controller, robot)
+    controller, seen = fitted(controller, robot), robot.seen
+    if seen.model not in (None, robot.model):
+        raise KheperaError(
+            f"Nothing was sent, because this robot does not read as a {robot.model.name}: "
+            f"{seen.reason}. Check the model that you gave. If it is right, write the program "
+            "with --output, and send that from a terminal."
+        )
     if store and robot.model.name != "khepera2":
         raise KheperaError("Only a Khepera II has flash memory for programs. Leave out --store.")
     # A stored program starts on other days, when today's readings will mean nothing.
     proofs = None if store else proofs_from_readings(pruned(controller), _typical_readings(robot))
     image = checked_image(controller, schedule or Schedule(), proofs)
     terminal = Terminal(robot.link)
-    robot.release()  # its wheels are stopped, and a D command would spoil a record
+    if robot.may_be_moving:
+        robot.stop()  # after this nothing sends a D, which would spoil a record
     began_s = terminal.clock.now()
     message = (loader.store if store else loader.load)(terminal, image.records(), progress)
     if message in (Message.LIGHT_DISAGREES, Message.FLOOR_DISAGREES):

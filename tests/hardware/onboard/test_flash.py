@@ -215,6 +215,7 @@ def test_the_mock_stops_at_the_time_limit_and_shows_the_way_there(saved, capsys)
 def test_a_khepera_1_must_be_asked_for_by_name(khepera, refused, saved):
     controller = saved(cruiser(KHEPERA1))
     assert "unconfirmed" in refused("flash", controller, "--port", "mock://")
+    assert "unconfirmed" in refused("flash", controller, "--output", controller.with_suffix(".s37"))
     for model in ("khepera1", "khepera2"):
         result = khepera("flash", controller, "--port", "mock://", "--model", model)
         assert result["model"] == model and result["outcome"]["pushed_mm"] > 0

@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 import json
 import random
@@ -187,6 +188,7 @@ def test_a_signal_in_the_middle_of_a_record_spoils_nothing(tmp_path):
 
 def test_memory_does_not_grow_with_the_log(tmp_path):
     def peak_bytes(steps):
+        gc.collect()  # empties the free lists, whose reuse would go uncounted
         tracemalloc.start()
         sum(map(len, LogReader(write_log(tmp_path / f"{steps}.mcap", steps))))
         peak = tracemalloc.get_traced_memory()[1]

@@ -1,6 +1,7 @@
 """The rest of the Khepera I and II command set."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ class ClassicRobot(SerialRobot):
 
     _motion_profile = 20, 64
     _target: tuple[int, int] | None = None
+    _settings: Mapping[str, tuple[int, ...]] = {}  # which a reboot would lose
+    _set_since_reboot = 0
 
     def evidence_of_model(self) -> Evidence:
         """No reply names a I or a II, but a recorded II's readings were all multiples of 4."""
@@ -84,10 +87,10 @@ class ClassicRobot(SerialRobot):
         self._motion_profile = top_speed, acceleration
 
     def set_speed_pid(self, kp: int = 3800, ki: int = 800, kd: int = 100) -> None:
-        self._ask("set_speed_pid", kp, ki, kd)
+        self._set("set_speed_pid", kp, ki, kd)
 
     def set_position_pid(self, kp: int = 3000, ki: int = 20, kd: int = 4000) -> None:
-        self._ask("set_position_pid", kp, ki, kd)
+        self._set("set_position_pid", kp, ki, kd)
 
     def toggle_led(self, led: int) -> None:
         self.link.ask(replace(self.dialect["set_led"], repeatable=False), (led, _TOGGLE))
@@ -113,3 +116,14 @@ class ClassicRobot(SerialRobot):
                 "Check the command against the turret's manual."
             )
         return tuple(int(v) if v.removeprefix("-").isdigit() else v for v in reply[2:])
+
+    def _set(self, name: str, *values: int) -> None:
+        self._ask(name, *values)
+        self._settings = {**self._settings, name: values}
+
+    def _move(self, name: str, left: int, right: int) -> None:
+        if (left or right) and self._set_since_reboot != self.link.reboots:
+            self._set_since_reboot = self.link.reboots
+            for setting, values in self._settings.items():
+                self._ask(setting, *values)
+        super()._move(name, left, right)

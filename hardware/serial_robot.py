@@ -148,10 +148,17 @@ class SerialRobot:
         return wire_time_s(size, baud)
 
     def require_period(self, senses: Collection[Sense], top_speed: int, period_s: float) -> None:
-        """Refuse a period that the baud rate cannot carry."""
+        """Refuse a period that the link cannot carry."""
         baud = self.link.port.baudrate
         if (needed_s := self._wire_time_s(senses, top_speed, baud)) <= period_s:
-            return
+            # Replies are seldom at their longest.
+            if self.step_time_s(senses, top_speed) - needed_s / 4 <= period_s:
+                return
+            raise KheperaError(
+                f"Each reply takes an extra {self.link.latency_s * 1000:.0f} ms, so the link "
+                f"cannot carry a period of {period_s * 1000:g} ms. On a USB adapter, set the "
+                "latency timer to 1 ms. Or read less: a log adds the wheel counters to each step."
+            )
         bauds = sorted(self.dialect.bauds)
         enough = [b for b in bauds if self._wire_time_s(senses, top_speed, b) <= period_s]
         fix = (

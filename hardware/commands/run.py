@@ -32,7 +32,6 @@ def run(
     check_log_path(log)
     with cable.connect_for(loaded) as (robot, controller):
         pilot = Autopilot(robot, controller, max_speed=max_speed, counters=bool(log))
-        _warn_of_latency(pilot)
         until = None
         if robot.mock and steps is None and seconds is None:
             body = robot.mock.body
@@ -45,12 +44,3 @@ def run(
             )
             pilot.drive(steps=steps, seconds=seconds, until=until, observe=observe)
     outing.report(json)
-
-
-def _warn_of_latency(pilot: Autopilot) -> None:
-    robot = pilot.robot
-    if robot.step_time_s(pilot.senses, pilot.controller.top_speed) > pilot.period_s:
-        say(
-            f"Each reply takes an extra {robot.link.latency_s * 1000:.0f} ms, so steps may "
-            "overrun. A USB adapter's latency timer is the usual cause: set it to 1 ms."
-        )

@@ -145,6 +145,12 @@ def test_a_baud_rate_too_slow_for_the_period_is_refused(refused, stand_in, cruis
     assert orders(stand_in) == {b"D,0,0"}
 
 
+def test_a_link_whose_delays_would_slow_the_controller_is_refused(khepera, refused, cruiser_file):
+    arguments = "run", cruiser_file, "--steps", 20, "--port"
+    assert khepera(*arguments, "mock://?latency_s=0.016")["overruns"] == 0
+    assert "an extra 40 ms" in refused(*arguments, "mock://?latency_s=0.04")
+
+
 def test_a_controller_file_never_chooses_code_for_the_mock(khepera, tmp_path):
     (task := tmp_path / "task.py").write_text("raise SystemExit('it ran')")
     save_controller(cruiser(task=str(task)), path := tmp_path / "c.khc")

@@ -128,6 +128,15 @@ def test_a_move_cut_short_by_the_guardian_is_not_taken_for_an_arrival():
             robot.wait_for_arrival()
 
 
+def test_pid_settings_outlast_a_reboot():
+    with mock_robot() as robot:
+        robot.set_speed_pid(1, 2, 3)
+        robot.mock.faults.planned.append("reboot")
+        robot.speeds()
+        robot.drive(WheelSpeeds(1, 1))
+        assert robot.sent[-2:] == ["A,1,2,3", "D,1,1"]
+
+
 def test_an_unknown_sense_is_refused():
     with mock_robot() as robot, pytest.raises(KheperaError, match="The senses are"):
         robot.read("light")

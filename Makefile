@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: .venv/installed
 	$(BIN)/khepera demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+# Each `name>=version` in pyproject.toml becomes the constraint `name==version`.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -nE 's/.*"([a-z-]+)(\[.*\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
+	$(LOWEST)/bin/pytest -q -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -133,7 +133,8 @@ class LogReader:
                     if fields.get("version") not in range(1, VERSION + 1):
                         raise KheperaError(
                             f"{self.path} is a log of version {fields.get('version')}, and this "
-                            f"release reads up to {VERSION}. Upgrade khepera."
+                            f"release reads up to {VERSION}. Update your checkout, and run "
+                            "`pip install .` in it."
                         )
                     return msgspec.convert(fields, Header)
                 except (msgspec.DecodeError, RecursionError) as error:

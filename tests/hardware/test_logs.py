@@ -147,7 +147,7 @@ def test_a_log_too_long_to_load_can_still_be_gone_through(log, monkeypatch):
 
 
 def test_a_newer_log_is_refused(tmp_path):
-    with pytest.raises(KheperaError, match="Upgrade khepera"):
+    with pytest.raises(KheperaError, match="Update your checkout"):
         read_log(write_log(tmp_path / "log.mcap", 1, version=2))
 
 

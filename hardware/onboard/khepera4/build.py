@@ -33,7 +33,7 @@ def cross_compile(source: str) -> bytes:
     if not find_spec("ziglang"):
         raise KheperaError(
             "The robot has no working gcc, so the program must be compiled on this computer. "
-            "Install the compiler with `pip install 'khepera[cross]'`."
+            'To add the compiler, run this in the checkout: pip install ".[cross]"'
         )
     with TemporaryDirectory() as folder:
         Path(folder, "controller.c").write_text(_text("bare_arm.c") + source)
@@ -49,7 +49,7 @@ def cross_compile(source: str) -> bytes:
         if result.returncode:
             raise KheperaError(
                 f"The cross-compiler failed: {result.stderr.decode(errors='replace')[-400:]} "
-                "Reinstall it with `pip install --upgrade 'khepera[cross]'`."
+                "Reinstall it with `pip install --force-reinstall ziglang`."
             )
         return Path(folder, "controller").read_bytes()
 

@@ -36,7 +36,7 @@ def require_emulator() -> None:
     if not emulator_installed():
         raise KheperaError(
             "Running a program on the mock robot needs the CPU emulator. "
-            "Install it with `pip install 'khepera[emulator]'`."
+            'In the checkout, run: pip install ".[emulator]"'
         )
 
 

@@ -254,4 +254,4 @@ def test_without_the_emulator_it_still_writes_an_image(khepera, refused, saved, 
     controller = saved(cruiser())
     assert not khepera("flash", controller, "--output", controller.with_suffix(".s37"))["rehearsed"]
     assert controller.with_suffix(".s37").read_bytes() == b"".join(build_image(cruiser()).records())
-    assert "khepera[emulator]" in refused("flash", controller, "--port", "mock://")
+    assert 'pip install ".[emulator]"' in refused("flash", controller, "--port", "mock://")

@@ -283,7 +283,7 @@ def test_a_password_is_not_guessed_at(robots, refused):
 
 def test_a_robot_with_no_compiler_needs_the_extra(robots, refused, monkeypatch):
     monkeypatch.setattr(build, "find_spec", lambda _: None)
-    assert "khepera[cross]" in refused(*arguments(robots("cksum"), CRUISER))
+    assert 'pip install ".[cross]"' in refused(*arguments(robots("cksum"), CRUISER))
 
 
 def test_an_upload_that_cannot_be_verified_is_refused(robots):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hardware.calibration.sensors import error
-from hardware.calibration.wheels import WheelResponse, counters_at, wheel_response
+from hardware.calibration.wheels import WheelResponse, breaks, counters_at, wheel_response
 from hardware.logs.reader import Log
 from khepera.models import robot_model
 from khepera.profile import Profile, nominal_profile
@@ -26,6 +26,10 @@ _IDLE_BAND = 0.04  # of full scale, above a sensor's lowest readings
 _MOST_ERROR_PERCENT = 12  # the formula itself is off by 8 on the recorded Khepera I
 
 _CALIBRATE = "run `khepera calibrate`, and give its file to --profile."
+_LINK_ADVICE = (
+    "The link stalled or the robot rebooted. Those steps are left out of the wheels' figures, and "
+    "sensors are predicted only up to the first. Check the battery, and run `khepera doctor`."
+)
 _IDLE_ADVICE = (
     "Some sensors do not idle where the simulator's do. Unless they had something in view "
     f"throughout, {_CALIBRATE}"
@@ -84,6 +88,9 @@ def reality_gap(log: Log, profile: Profile | None = None, start: Start | None = 
     variation = ANY_ROBOT if profile == nominal_profile(model) else ONE_ROBOT
     wheels = wheel_response(log)
     findings = _timing(log)
+    findings.append(
+        Finding("steps that stalled or lost count", breaks(log).sum(), 0, 0, _LINK_ADVICE)
+    )
     if wheels:
         findings += _wheels(log, wheels, profile, variation)
     if log.proximity.size and len(log) >= _LEAST_IDLE_STEPS:
@@ -169,7 +176,7 @@ def _predicted(log: Log, start: Start, profile: Profile) -> Array:
     body = SimulatedRobot(task, start=start.start, seed=start.seed)
     if start.pose:
         body.put(*start.pose)
-    model, steps = body.model, min(len(log), _HORIZON_STEPS)
+    model, steps = body.model, min(len(log), _HORIZON_STEPS, *np.flatnonzero(breaks(log)[1:]) + 1)
     travel_mm = np.zeros((steps, 2))
     if log.counters.size:
         counts = counters_at(log, log.time_s[:steps])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hardware.calibration.wheels import jumps
 from hardware.logs.reader import Log
 from hardware.logs.writer import header_for
 from hardware.loop import ControlLoop, Sample
@@ -18,6 +19,17 @@ BACKING_MM_S, SPINNING_MM_S = 16, 32
 
 _PERIOD_S = 0.05
 _PATIENCE = 1.5  # times as long as a leg should take, and a second
+
+
+class LostCountError(KheperaError):
+    """The counters no longer say where the robot is."""
+
+
+def _lost_count(cause: str) -> LostCountError:
+    return LostCountError(
+        f"{cause}, which spoils the measurement. Charge the battery, check the cable with "
+        "`khepera doctor`, and try again."
+    )
 
 
 class Leg(NamedTuple):
@@ -38,17 +50,23 @@ def perform(robot: SerialRobot, legs: Iterable[Leg], sense: Sense) -> Log:
     loop.run(pilot.steer, until=lambda: not pilot.legs, observe=samples.append)
     time_s, readings, speeds, applied_s, read_s = zip(*samples, strict=True)
     columns = (time_s, read_s, applied_s, *zip(*readings, strict=True), speeds)
-    return Log(header_for(loop, "calibrate"), *map(np.array, columns))
+    log = Log(header_for(loop, "calibrate"), *map(np.array, columns))
+    if jumps(log).any():  # as after a reboot whose banner was lost
+        raise _lost_count("The wheel counters jumped")
+    return log
 
 
 class _Pilot:
     def __init__(self, robot: SerialRobot, legs: list[Leg]) -> None:
         self.robot, self.legs = robot, legs
         self._first_counters = robot.counters()
+        self._reboots = robot.link.reboots
         self._direction = 0  # of the leg under way; 0 between legs
         self._deadline_s = 0.0
 
     def steer(self, readings: Readings) -> WheelSpeeds:
+        if self.robot.link.reboots != self._reboots:
+            raise _lost_count("The robot rebooted")
         model, leg, now_s = self.robot.model, self.legs[0], self.robot.clock.now()
         left_mm, right_mm = np.subtract(readings.counters, self._first_counters) * model.count_mm
         if leg.back_mm is None:

@@ -39,8 +39,8 @@ class Table(NamedTuple):
         return -np.linspace(0, 360, self.readings.shape[1], endpoint=False)
 
 
-def read_sam(path: Path) -> Table:
-    return parse_sam(read_text(path, ".sam table", MAX_BYTES), str(path))
+def read_sam(path: Path | str) -> Table:
+    return parse_sam(read_text(Path(path), ".sam table", MAX_BYTES), str(path))
 
 
 @lru_cache(maxsize=8)  # a study opens the same mock thousands of times

@@ -19,7 +19,7 @@ from hardware.calibration.sensors import (
     predicted,
     turn_between,
 )
-from hardware.calibration.wheels import counters_at, wheel_response
+from hardware.calibration.wheels import counters_at, steady, wheel_response
 from hardware.logs.reader import Log
 from hardware.odometry import dead_reckon
 from hardware.serial_robot import SerialRobot
@@ -35,12 +35,13 @@ _STATIONS = ((8, (2, 0)), (13, (1,)), (18, (0,)), (24, (1,)), (30, (0,)), (38, (
 _WHEEL_BASES = np.linspace(0.8, 1.2, 41)  # to try, as factors of the nominal one
 _HARMONICS = np.arange(1, 13)
 _ASKEW_ROUNDS = 6
-_CYLINDER_MM = 27  # the radius of the one in Evorobot's round.sam
+_CYLINDER_MM = 50  # one of this radius fits Evorobot's round.sam and small.sam better than a wall
 _LAMP_FALLOFF_MM = 50  # a wall's table fits with under 10, and light.sam with over 100
 
-# What a good measurement shows. All but the angle and the repeat are shares of full scale.
-_LEAST_AT_WALL = 0.2
+# What a good measurement shows. Readings and errors are shares of full scale.
+_LEAST_AT_WALL = 0.5  # a recorded II's front sensors read over 0.9, and under 0.4 at 10 mm more
 _LEAST_REPEAT = 0.85  # of the readings' variance, from one turn to the next
+_LEAST_STEADY = 0.6  # of the steps
 _MOST_ASKEW_DEG = 30
 _MOST_IDLE_NOISE = 0.02
 _MOST_ERROR, _MOST_ERROR_OF_ONE = 0.12, 0.2
@@ -72,9 +73,14 @@ def measure_wall(robot: SerialRobot) -> Calibration:
     ]
     log = perform(robot, legs, Sense.PROXIMITY)
     model = robot.model if robot.model_stated else _model_of(log.proximity, robot.model)
-    first_spin = _first_spin(log)
-    wheel_base_mm, stale_s = _repeat_of_spin(log, first_spin, model)
-    used = ~first_spin | (np.arange(len(log)) % 4 == 0)  # so that each gap counts alike
+    first_spin, timely = _first_spin(log), steady(log)
+    if timely.mean() < _LEAST_STEADY:
+        raise KheperaError(
+            f"Faults on the link upset the timing of {1 - timely.mean():.0%} of the readings. "
+            "Check the cable with `khepera doctor`, and try again."
+        )
+    wheel_base_mm, stale_s = _repeat_of_spin(log, first_spin & timely, model)
+    used = timely & (~first_spin | (np.arange(len(log)) % 4 == 0))  # so that each gap counts alike
     counters = counters_at(log, log.time_s - stale_s)
     poses = dead_reckon(counters, model.count_mm, wheel_base_mm)[used]
     readings = log.proximity[used].astype(float)
@@ -88,6 +94,7 @@ def measure_wall(robot: SerialRobot) -> Calibration:
     result = _calibration(model, sweep(askew_deg), _SET_UP)
     if abs(askew_deg) > _MOST_ASKEW_DEG:
         raise KheperaError(f"The robot began {abs(askew_deg):.0f} degrees askew. {_SET_UP}")
+    _require_flat(model, result, _SET_UP)
     # Asking for the counters takes as long as an order does, so this is a step without them.
     response = wheel_response(log)
     assert response
@@ -98,7 +105,7 @@ def measure_wall(robot: SerialRobot) -> Calibration:
     return result._replace(profile=profile)
 
 
-def import_table(path: Path, model: RobotModel | None = None) -> Calibration:
+def import_table(path: Path | str, model: RobotModel | None = None) -> Calibration:
     """A table says nothing of wheels, light or floor, so those stay a typical robot's."""
     sweep = Sweep.of(read_sam(path))
     model = model or _model_of(sweep.readings, KHEPERA1)
@@ -108,9 +115,16 @@ def import_table(path: Path, model: RobotModel | None = None) -> Calibration:
     result = _calibration(model, sweep, advice)
     if np.median([sensor.falloff_mm for sensor in result.profile.proximity]) > _LAMP_FALLOFF_MM:
         raise KheperaError(f"{path} looks more like a lamp's table than a wall's. {advice}")
-    if np.mean(_fits(model, sweep, _CYLINDER_MM)[1]) < np.mean(result.errors):
-        raise KheperaError(f"{path} looks more like a cylinder's table than a wall's. {advice}")
+    _require_flat(model, result, advice)
     return result
+
+
+def _require_flat(model: RobotModel, result: Calibration, advice: str) -> None:
+    """No III or IV has been recorded at a wall, so narrow readings could be their sensors' own."""
+    if model.layout != KHEPERA1.layout:
+        return
+    if np.mean(_fits(model, result.sweep, _CYLINDER_MM)[1]) < np.mean(result.errors):
+        raise KheperaError(f"The readings look more like a cylinder's than a wall's. {advice}")
 
 
 def _model_of(readings: NDArray, assumed: RobotModel) -> RobotModel:
@@ -127,7 +141,7 @@ def _require_wall(robot: SerialRobot) -> None:
     front, rear = readings[off_ahead_deg <= 45].max(), readings[off_ahead_deg > 150].min()
     if front < near:
         raise KheperaError(
-            f"The robot sees no wall: its front sensors read at most {front:.0f} of "
+            f"The robot sees no wall at its nose: its front sensors read at most {front:.0f} of "
             f"{robot.model.full_scale}. {_SET_UP}"
         )
     if rear > front / 2:

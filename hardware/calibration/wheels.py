@@ -13,6 +13,9 @@ LONGEST_S = 600  # of a log is looked at, from its first move
 
 _TICK_S = 0.005
 _LEAST_STEPS = 5
+_JITTER_S = 0.02  # more than a USB adapter's own; a slow link is allowed half of its step
+_STALLED_S = 0.1  # the least that the link waits for a robot that has rebooted
+_SPARE_MM = 2
 
 Array = NDArray[np.float64]
 
@@ -39,8 +42,35 @@ def counters_at(log: Log, times_s: Array) -> Array:
     return np.column_stack([np.interp(times_s, read_s, wheel) for wheel in log.counters.T])
 
 
+def _extra_s(log: Log) -> Array:
+    took_s = log.applied_s - log.time_s
+    return took_s - np.quantile(took_s, 0.25)
+
+
+def jumps(log: Log) -> NDArray[np.bool_]:
+    """Steps whose counters moved further than any order could take them, as when they are reset."""
+    if not (log.counters.size and log.speeds.any()):
+        return np.zeros(len(log), bool)
+    model, fastest = robot_model(log.header.model), np.abs(log.speeds).max()
+    moved_mm = np.abs(np.diff(log.counters, axis=0)).max(axis=1) * model.count_mm
+    reach_mm = 1.5 * fastest * model.speed_unit_mm_s * (log.read_s[1:] - log.time_s[:-1])
+    return np.append(False, moved_mm > reach_mm + _SPARE_MM)
+
+
+def breaks(log: Log) -> NDArray[np.bool_]:
+    """Steps in which the robot may have rebooted, so that its counters lost some of its travel."""
+    return (_extra_s(log) > _STALLED_S) | jumps(log)
+
+
+def steady(log: Log) -> NDArray[np.bool_]:
+    """Steps whose times can be believed: neither they nor the step before met a fault."""
+    jitter_s = max(_JITTER_S, np.quantile(log.applied_s - log.time_s, 0.25) / 2)
+    sound = (_extra_s(log) <= jitter_s) & ~jumps(log)
+    return sound & np.append(True, sound[:-1])
+
+
 def wheel_response(log: Log) -> WheelResponse | None:
-    """None unless the log has counters, and each wheel was ordered to turn."""
+    """None unless the log has counters, some steady steps, and orders for each wheel to turn."""
     from scipy.optimize import least_squares
     from scipy.signal import lfilter
 
@@ -48,8 +78,8 @@ def wheel_response(log: Log) -> WheelResponse | None:
         return None
     first = int(log.speeds.any(axis=1).argmax())
     steps = slice(first, np.searchsorted(log.time_s, log.time_s[first] + LONGEST_S))
-    speeds, times_s = log.speeds[steps], counted_s(log)[steps]
-    if len(speeds) < _LEAST_STEPS or not speeds[:-1].any(axis=0).all():
+    speeds, times_s, used = log.speeds[steps], counted_s(log)[steps], steady(log)[steps][1:]
+    if used.sum() < _LEAST_STEPS - 1 or not speeds[:-1].any(axis=0).all():
         return None
     model = robot_model(log.header.model)
     ordered_s = log.applied_s[steps] - wire_time_s(len("d\r\n"), log.header.baud)
@@ -64,7 +94,7 @@ def wheel_response(log: Log) -> WheelResponse | None:
         return np.diff([np.interp(times_s - dead_time_s, ticks_s, w) for w in lagging]).T
 
     def misfit(numbers: Array) -> Array:
-        return (numbers[2:] * expected_mm(*numbers[:2]) - measured_mm).ravel()
+        return (numbers[2:] * expected_mm(*numbers[:2]) - measured_mm)[used].ravel()
 
     bounds = [0, 0, -np.inf, -np.inf], [1, 1, np.inf, np.inf]
     found = least_squares(misfit, [0.02, 0.02, 1, 1], bounds=bounds, x_scale=0.01).x

@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from hardware.calibration.guided import NoContrastError, Person, Step, measure_floor, measure_light
+from hardware.calibration.manoeuvre import LostCountError
 from hardware.calibration.wall import Calibration, import_table, measure_wall
 from hardware.commands.shared import Cable, Count
 from hardware.serial_robot import SerialRobot
@@ -92,7 +93,7 @@ def _tried(measure: Callable[[], T]) -> T | None:
     for _ in range(_TRIES):
         try:
             return measure()
-        except NoContrastError as failure:
+        except (NoContrastError, LostCountError) as failure:
             say(str(failure))
     say("That step is left out, and the profile keeps a typical robot's values for it.")
     return None

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 from msgspec import structs
-from sam_tables import OFFSETS, write_table
+from sam_tables import OFFSETS, invented_readings, write_table
 
 from hardware.calibration import bench
 from hardware.calibration.guided import NoContrastError, measure_floor, measure_light
+from hardware.calibration.manoeuvre import LostCountError
 from hardware.calibration.sensors import error, predicted
 from hardware.calibration.wall import measure_wall
 from hardware.connection import connect
@@ -86,6 +87,48 @@ def test_a_slow_and_faulty_link_shows_in_the_latency_and_spoils_nothing():
     assert slow.wheel_base_mm == pytest.approx(51, abs=0.5)
 
 
+@pytest.mark.parametrize("kind", ["split", "garbled", "short", "late", "lost", "stray"])
+def test_readings_that_a_fault_delayed_are_left_out(kind):
+    with connect(f"{AT_WALL}&faults=0.05&fault_kinds={kind}&seed=1") as robot:
+        profile = measure_wall(robot).profile
+    assert profile.wheel_base_mm == pytest.approx(52.5, abs=0.2)
+    bearings = [sensor.bearing_deg for sensor in profile.proximity]
+    assert bearings == pytest.approx([74, 44, 11, -11, -44, -74, -171, 171], abs=1.8)
+
+
+def test_a_link_that_delays_most_readings_is_refused():
+    port = f"{AT_WALL}&faults=0.2&fault_kinds=split"
+    with connect(port) as robot, pytest.raises(KheperaError, match="Faults on the link"):
+        measure_wall(robot)
+
+
+def test_a_reboot_spoils_the_measurement(refused, tmp_path):
+    port = "mock://?faults=0.01&fault_kinds=reboot&seed=2"
+    assert "rebooted" in refused("calibrate", "--port", port, "--out", tmp_path / "p.toml", "--yes")
+    assert not list(tmp_path.iterdir())
+
+
+def test_counters_that_are_reset_with_no_banner_spoil_it_too():
+    with connect(AT_WALL) as robot, pytest.raises(LostCountError, match="jumped"):
+        read, resets_s = robot.read, [5]
+
+        def reset_once(senses):
+            if resets_s and robot.clock.now() > resets_s[0]:
+                robot.mock.motors.set_counters(0, 0)
+                resets_s.clear()
+            return read(senses)
+
+        robot.read = reset_once
+        measure_wall(robot)
+
+
+def test_a_post_is_not_taken_for_a_wall(tmp_path):
+    table = write_table(tmp_path / "post.sam", invented_readings(width_deg=20))
+    port = f"{AT_WALL}&model=khepera1&sensors={table}"
+    with connect(port) as robot, pytest.raises(KheperaError, match="cylinder"):
+        measure_wall(robot)
+
+
 def test_a_dead_sensor_is_named(khepera, tmp_path):
     out = tmp_path / "robot.toml"
     result = khepera("calibrate", "--port", "mock://?dead_sensor=2", "--out", out, "--yes")
@@ -109,6 +152,7 @@ def set_up(monkeypatch, world=None, **start):
     ("world", "start", "message"),
     [
         (None, {"heading_deg": -90}, "sees no wall"),
+        (None, {"y": 1000 - 35 - 16}, "sees no wall at its nose"),
         (World(1000, 71), {"y": 35.5}, "close behind"),
     ],
 )

@@ -66,6 +66,23 @@ def test_late_steps_are_found(logged):
     assert "Steps ran late" in reality_gap(log).advice[0]
 
 
+@pytest.mark.parametrize("kind", ["reboot", "lost", "late"])
+def test_faults_are_blamed_on_the_link_and_not_on_wheels_or_sensors(khepera, logged, kind):
+    figures = khepera("compare", logged(f"faults=0.04&fault_kinds={kind}"))["figures"]
+    assert figures["steps that stalled or lost count"]["departs"]
+    assert figures["left wheel, travel over order"]["measured"] == pytest.approx(1, abs=0.025)
+    assert figures["reading to wheels (ms)"]["measured"] == pytest.approx(20 + 15, abs=6)
+    assert figures[SENSORS]["measured"] < 2
+
+
+def test_counters_that_jump_are_not_taken_for_travel(logged):
+    log = read_log(logged())
+    log.counters[80:] -= log.counters[80]
+    gap = reality_gap(log)
+    assert gap.wheels.gains == pytest.approx([1, 1], abs=0.01)
+    assert [advice[:16] for advice in gap.advice] == ["The link stalled"]
+
+
 def test_a_dead_sensor_is_found(logged):
     assert departures(logged("dead_sensor=6")) == {"sensors that never change": 1}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from msgspec import structs
-from sam_tables import OFFSETS, invented_readings, sam_text, write_table
+from sam_tables import GAPS_MM, OFFSETS, invented_readings, sam_text, write_table
 
 from hardware.calibration.sam import MAX_BYTES, read_sam
 from hardware.calibration.sensors import predicted
@@ -76,6 +76,23 @@ def test_a_table_imports_as_a_profile(khepera, tmp_path):
 def test_a_table_of_something_else_is_no_profile(tmp_path, table, message):
     with pytest.raises(KheperaError, match=message):
         import_table(write_table(tmp_path / "wall.sam", *table))
+
+
+@pytest.mark.parametrize("radius_mm", [4, 12.5, 27, 60])
+def test_a_cylinder_of_any_size_is_no_wall(tmp_path, radius_mm):
+    gaps_mm, directions_deg = np.meshgrid(GAPS_MM, -np.arange(0, 360, 5), indexing="ij")
+    readings = [
+        predicted(KHEPERA1, i, sensor, gaps_mm, directions_deg, radius_mm)
+        for i, sensor in enumerate(nominal_profile(KHEPERA1).proximity)
+    ]
+    with pytest.raises(KheperaError, match=r"cylinder|not those of a flat wall"):
+        import_table(write_table(tmp_path / "wall.sam", np.dstack(readings).round().astype(int)))
+
+
+@pytest.mark.parametrize("name", ["small", "round"])
+def test_the_recorded_cylinders_are_no_walls(outside_data, name):
+    with pytest.raises(KheperaError, match="cylinder"):
+        import_table(str(outside_data / "khepera1-ir" / f"{name}.sam"))
 
 
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)

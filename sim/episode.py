@@ -9,6 +9,7 @@ from khepera.compute.lanes import splat
 from khepera.models import MAX_RING_SENSORS
 from sim.engine.motion import gap
 from sim.engine.noise import random_bits
+from sim.engine.start_floor import bounds_hold_start_floor, on_start_floor
 from sim.engine.state import SIM
 from sim.task import Episode
 from sim.world import MAX_PATCHES
@@ -73,9 +74,18 @@ def clearance(e: Episode, x: float, y: float, ignored_disc: int = -1) -> float:
 
 
 def scatter(e: Episode, x0: float, x1: float, y0: float, y1: float, gap_mm: float = 5) -> None:
-    """Put the robot at a random free place in a rectangle, with a random heading."""
+    """Put the robot at a random free place in a rectangle, with a random heading.
+
+    Sealed space is left out, unless the rectangle holds nothing else.
+    """
+    e.scatter_bounds[0], e.scatter_bounds[1] = min(x0, x1), max(x0, x1)
+    e.scatter_bounds[2], e.scatter_bounds[3] = min(y0, y1), max(y0, y1)
+    confined, sealed = bounds_hold_start_floor(e), False
     for _ in range(_TRIES):
         e.x, e.y = uniform(e, x0, x1), uniform(e, y0, y1)
-        if clearance(e, e.x, e.y) >= e.radius + gap_mm:
+        sealed = confined and not on_start_floor(e)
+        if not sealed and clearance(e, e.x, e.y) >= e.radius + gap_mm:
             break
+    if sealed:  # no place was found: out of the room, the start is refused
+        e.x = -e.radius
     face(e, uniform(e, 0, 360))

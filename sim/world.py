@@ -16,6 +16,8 @@ MAX_LAMPS = 8
 MAX_PATCHES = 8
 MIN_DISC_RADIUS_MM = 2
 
+Point = tuple[float, float]
+
 
 class Wall(NamedTuple):
     """All points within half its thickness of a line segment. Of length 0, it is a round post."""
@@ -66,12 +68,21 @@ class World:
     lamps: tuple[Lamp, ...] = ()
     patches: tuple[Patch, ...] = ()
     friction: float = 0.3  # a push within atan(friction) of a surface's normal does not slide
+    # Where walls divide the floor: a point in each part that random starts are to fall in.
+    start_in: tuple[Point, ...] = ()
+    is_plan: bool = False  # its edge is that of a drawing, so it may have a margin
 
     def __post_init__(self) -> None:
         if not (0 < self.width_mm <= MAX_SIDE_MM and 0 < self.height_mm <= MAX_SIDE_MM):
             raise KheperaError(f"A room's sides must be above 0 and at most {MAX_SIDE_MM} mm.")
         if not 0 <= self.friction <= 100:
             raise KheperaError("A world's friction must be between 0 and 100.")
+        try:
+            object.__setattr__(
+                self, "start_in", tuple((x + 0.0, y + 0.0) for x, y in self.start_in)
+            )
+        except (TypeError, ValueError):
+            raise KheperaError("`start_in` is a list of points, as in [(100, 200)].") from None
         limits = {
             "walls": (Wall, MAX_WALLS),
             "discs": (Disc, MAX_DISCS),
@@ -92,5 +103,5 @@ class World:
             raise KheperaError(f"A disc's radius must be at least {MIN_DISC_RADIUS_MM} mm.")
 
 
-def polyline(points: Iterable[tuple[float, float]], thickness_mm: float = 0.0) -> tuple[Wall, ...]:
+def polyline(points: Iterable[Point], thickness_mm: float = 0.0) -> tuple[Wall, ...]:
     return tuple(Wall(*start, *end, thickness_mm) for start, end in pairwise(points))

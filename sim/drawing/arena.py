@@ -35,7 +35,8 @@ def draw_room(axes: Axes, scene: Scene, view: View | None = None) -> None:
     lines = [(wall[:2], wall[2:4]) for wall in scene.walls]
     axes.add_collection(LineCollection(lines, colors=WALL, linewidths=1), autolim=False)
     thick = [_outline(wall) for wall in scene.walls if wall.thickness_mm]
-    shapes = PathCollection(thick, facecolors=WALL, linewidths=0)
+    # With an edge, or a plan's thin upright line, which is a column of dots, would fade away.
+    shapes = PathCollection(thick, facecolors=WALL, edgecolors=WALL, linewidths=0.6)
     shapes.set_transform(axes.transData)
     axes.add_collection(shapes, autolim=False)
 

@@ -37,6 +37,10 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("disc_count", "lamp_count", "patch_count", "field_columns"), INTEGER),
     field=table("u4"),
     **dict.fromkeys(("cell", "field_unit", "field_width", "field_height", "friction"), NUMBER),
+    # Where `scatter` may put the robot, if not everywhere, and its last rectangle.
+    start_floor_sums=table("i4"),
+    start_floor_known=INTEGER,
+    scatter_bounds=rows(4),
     # The sensors that are read, and the profile.
     **dict.fromkeys(("proximity_used", "light_used"), table("i4", RING)),
     **dict.fromkeys(("proximity_count", "light_count", "floor_count"), INTEGER),

@@ -27,6 +27,13 @@ class DistanceField(NamedTuple):
     cell_mm: float
     unit_mm: float  # of a cell's word, read as a signed integer
 
+    def distances_mm(self) -> NDArray[np.float32]:
+        """From the middle of each cell to the nearest wall."""
+        words = self.cells.view(np.int32)
+        y, x = ((np.arange(n, dtype=np.float32) + 0.5) * self.cell_mm for n in words.shape)
+        along = (words << 16).astype("f4") * x + (words << 24).astype("f4") * y[:, None]
+        return words.astype("f4") * self.unit_mm + along * _NORMAL_UNIT
+
 
 @lru_cache(maxsize=4)
 def distance_field(world: World) -> DistanceField:

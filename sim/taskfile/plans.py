@@ -1,20 +1,18 @@
-"""Worlds from bitmaps: black-and-white PNG floor plans, and Khepera Simulator's .world files."""
+"""Worlds from bitmaps: PNG floor plans, and Khepera Simulator's .world files."""
 
-import io
 import re
-import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from khepera.errors import KheperaError
-from khepera.files import read_bytes, read_text
-from sim.world import MAX_LAMPS, MAX_WALLS, Lamp, Wall, World
+from khepera.files import read_text
+from khepera.models import KHEPERA1
+from sim.world import MAX_LAMPS, MAX_WALLS, Lamp, Point, Wall, World
 
-MAX_PNG_BYTES = 20_000_000
-MAX_PIXELS = 25_000_000
 MAX_WORLD_BYTES = 1_000_000
 USUAL_SIDE_MM = 1000  # of every .world, and the longer side of a picture that is given no size
 
@@ -24,13 +22,41 @@ _WORD = re.compile(r"\s*[0-9a-fA-F]{1,16}\s*")
 _OBJECT = re.compile(r"([0-3]),(-?\d{1,6}),(-?\d{1,6}),-?\d{1,6},([01])", re.ASCII)
 
 
-def read_plan(path: Path, width_mm: float | None = None, height_mm: float | None = None) -> World:
+def read_plan(
+    path: Path | str, width_mm: float | None = None, height_mm: float | None = None
+) -> World:
     """Either side sets the scale. If both are given, they must fit the plan's shape."""
-    if path.suffix.lower() not in (".png", ".world"):
+    path = Path(path)
+    if path.suffix.lower() == ".png":
+        from sim.taskfile.ink import read_picture, solid_pixels  # slow to import
+
+        picture = read_picture(path)
+        room = _room(picture.size, width_mm, height_mm, path)
+        solid, lamps = solid_pixels(picture, room.width_mm / picture.width), list[Point]()
+        if not solid.any():
+            raise KheperaError(f"{path} is all light. Draw walls that are darker than the floor.")
+        advice = "If it shows light walls on a dark floor, invert it: dark is read as wall."
+    elif path.suffix.lower() == ".world":
+        solid, lamps = _read_world(path)
+        room = _room(solid.shape, width_mm, height_mm, path)
+        advice = "Remove bricks in Khepera Simulator, scan the world, and save it again."
+    else:
         raise KheperaError(f"A plan is a .png or a .world file, and {path} is neither.")
-    solid, lamps = _read_world(path) if path.suffix.lower() == ".world" else (_read_png(path), [])
-    rows, columns = solid.shape
-    scales = [mm / pixels for mm, pixels in ((width_mm, columns), (height_mm, rows)) if mm]
+    grid = _resampled(solid, room)
+    if solid.mean() > 0.5 and not _has_floor(grid, room.width_mm / grid.shape[1]):
+        raise KheperaError(
+            f"{path} is {solid.mean():.0%} wall, and at {room.width_mm:.0f} mm wide its floor is "
+            f"too narrow for a robot. {advice}"
+        )
+    lit = tuple(Lamp(x * room.width_mm, y * room.height_mm) for x, y in lamps)
+    return replace(room, walls=_walls(grid, room, path), lamps=lit)
+
+
+def _room(
+    pixels: tuple[int, ...], width_mm: float | None, height_mm: float | None, path: Path
+) -> World:
+    columns, rows = pixels
+    scales = [mm / count for mm, count in ((width_mm, columns), (height_mm, rows)) if mm]
     pixel_mm = scales[0] if scales else USUAL_SIDE_MM / max(rows, columns)
     width, height = width_mm or columns * pixel_mm, height_mm or rows * pixel_mm
     if abs(height / (rows * pixel_mm) - 1) > 0.01:
@@ -38,40 +64,10 @@ def read_plan(path: Path, width_mm: float | None = None, height_mm: float | None
             f"{path} is {columns} by {rows} pixels, so at {width:g} mm wide it is "
             f"{rows * pixel_mm:.0f} mm high, not {height:g}. Give only one of the two sides."
         )
-    World(width, height)  # refuses a size before any work is done at it
-    walls = _walls(solid, width, height, path)
-    return World(width, height, walls, lamps=tuple(Lamp(x * width, y * height) for x, y in lamps))
+    return World(width, height, is_plan=True)
 
 
-def _read_png(path: Path) -> NDArray[np.bool_]:
-    """Pixels darker than mid-grey are solid. Transparent ones are floor."""
-    data = io.BytesIO(read_bytes(path, "floor plan", MAX_PNG_BYTES))
-    too_large = KheperaError(f"{path} has over {MAX_PIXELS:,} pixels. Save it smaller.")
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about sizes that are refused below
-            image: Image.Image = Image.open(data, formats=["PNG"])
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            image = ImageOps.exif_transpose(image)
-        if image.mode == "I;16":  # Pillow would clip these to 8 bits, not scale them
-            solid = np.asarray(image) < 2**15
-        else:
-            coloured = image.convert("RGBA")
-            paper = Image.new("L", image.size, 255)
-            paper.paste(coloured.convert("L"), mask=coloured)
-            solid = np.asarray(paper) < 128
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, SyntaxError, ValueError):
-        raise KheperaError(f"{path} is not a whole PNG picture. Save it again as PNG.") from None
-    if solid.all() or not solid.any():
-        raise KheperaError(
-            f"{path} is all {'dark' if solid.all() else 'light'}. Draw black walls on white."
-        )
-    return solid
-
-
-def _read_world(path: Path) -> tuple[NDArray[np.bool_], list[tuple[float, float]]]:
+def _read_world(path: Path) -> tuple[NDArray[np.bool_], list[Point]]:
     """The bitmap, which is all that its simulator collides with, and lit lamps within 0..1."""
     lines = [
         line for line in read_text(path, "world", MAX_WORLD_BYTES).splitlines() if line.strip()
@@ -100,14 +96,33 @@ def _read_world(path: Path) -> tuple[NDArray[np.bool_], list[tuple[float, float]
     return solid.astype(bool), lamps
 
 
-def _walls(solid: NDArray[np.bool_], width: float, height: float, path: Path) -> tuple[Wall, ...]:
-    """One wall for each run of solid pixels in a row, on a grid that loses no thin line."""
+def _resampled(solid: NDArray[np.bool_], room: World) -> NDArray[np.bool_]:
+    """On a grid that loses no thin line, with the lowest row first."""
+    width, height = room.width_mm, room.height_mm
     pitch = max(_FINEST_PIXEL_MM, max(width, height) / _MOST_PIXELS_A_SIDE)
     size = max(round(width / pitch), 1), max(round(height / pitch), 1)
     cover = Image.fromarray(solid).convert("F").resize(size, Image.Resampling.BOX)
-    rows, edges = np.nonzero(np.diff(np.asarray(cover)[::-1] > 0, prepend=False, append=False))
+    return np.asarray(cover)[::-1] > 0
+
+
+def _has_floor(grid: NDArray[np.bool_], pitch_mm: float) -> bool:
+    """Whether the smallest robot can get to a fair share of the walls' faces.
+
+    In an inverted plan it can stand on a block, but most faces belong to thin strokes.
+    """
+    from scipy.ndimage import binary_dilation, distance_transform_edt
+
+    radius = KHEPERA1.radius_mm / pitch_mm
+    fits = distance_transform_edt(np.pad(~grid, 1))[1:-1, 1:-1] > radius
+    faces = binary_dilation(grid) & ~grid
+    return fits.any() and (distance_transform_edt(~fits)[faces] < 1.5 * radius).mean() > 0.25
+
+
+def _walls(grid: NDArray[np.bool_], room: World, path: Path) -> tuple[Wall, ...]:
+    """One wall for each run of solid pixels in a row."""
+    rows, edges = np.nonzero(np.diff(grid, prepend=False, append=False))
     if len(edges) > 2 * MAX_WALLS:
         raise KheperaError(f"{path} has too much detail. Draw solid black walls on plain white.")
-    across, up = width / size[0], height / size[1]
+    across, up = room.width_mm / grid.shape[1], room.height_mm / grid.shape[0]
     x0, x1, y = (edges[::2] + 0.5) * across, (edges[1::2] - 0.5) * across, (rows[::2] + 0.5) * up
     return tuple(map(Wall._make, np.column_stack([x0, y, x1, y, np.full_like(y, up)]).tolist()))

@@ -55,6 +55,7 @@ class WorldTable(Table, frozen=True):
     height_mm: Side | None = None
     plan: Text | None = None
     friction: Annotated[float, Meta(ge=0, le=100)] = 0.3
+    start_in: tuple[tuple[Place, Place], ...] = ()
     walls: tuple[WallTable, ...] = ()
     cylinders: tuple[DiscTable, ...] = ()
     boxes: tuple[DiscTable, ...] = ()

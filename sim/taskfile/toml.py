@@ -109,6 +109,8 @@ def _world(table: WorldTable, folder: Path) -> World:
         (*(Lamp(*astuple(each)) for each in table.lamps), *room.lamps),
         tuple(Patch(*astuple(each)) for each in table.patches),
         table.friction,
+        table.start_in,
+        room.is_plan,
     )
 
 

@@ -76,7 +76,7 @@ def test_pictures_that_are_no_plan(tmp_path):
         (corner_block(), (800, 800), "400 mm high, not 800"),
         (corner_block(), (20_000,), "at most 10000 mm"),
         (Image.new("L", (9, 9), 255), (), "all light"),
-        (Image.new("L", (9, 9), 0), (), "all dark"),
+        (Image.new("L", (9, 9), 0), (), "100% wall"),
         (Image.new("1", (5001, 5000)), (), "over 25,000,000 pixels"),
         (Image.fromarray(noise), (2000,), "too much detail"),
     ]:
@@ -111,10 +111,11 @@ def test_a_world_file_gives_its_bitmap_and_lit_lamps(tmp_path):
         (world_text({0: "1"})[:9000], "not a whole"),
         (world_text({0: "1"}, "1,100,200,0,1\n"), "not a whole"),
         (world_text({0: "xyz"}), "not a whole"),
+        (world_text(dict.fromkeys(range(8000), "ffffffff")), "100% wall.*Remove bricks"),
         (world_text({}), "bitmap is empty"),
         (world_text({}, "1,9,9,0,1\n" * 8 + "1,9,9,0,0\n"), "9 lit lamps"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_world_file(tmp_path, text, message):
     (tmp_path / "a.world").write_text(text)

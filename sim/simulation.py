@@ -15,6 +15,7 @@ from sim.engine import lifecycle
 from sim.engine.motion import move
 from sim.engine.sensors import SENSE
 from sim.engine.setup import new_block, set_pace, task_layout
+from sim.engine.start_floor import confine_starts
 from sim.hooks import compiled_hooks, failure
 from sim.task import Task
 from sim.world import Disc, Lamp, Patch, Wall
@@ -50,6 +51,7 @@ class Simulation:
             install(self.block, controller)
         self.block.top_speed[0] = top_speed = (controller or task).top_speed
         set_pace(self.block, task, task.period_s, top_speed)
+        confine_starts(self.block, task)
         self.begin(0, [0] * LANES)  # idle lanes also step, so they too need a sane state
 
     def begin(self, seed: int, episodes: Sequence[int], lanes: Iterable[int] | None = None) -> None:

@@ -68,7 +68,7 @@ def solid_pixels(picture: Image.Image, pixel_mm: float) -> Mask:
     paper = ImageStat.Stat(picture, Image.fromarray(~dark).convert("L")).median
     solid = dark | _marks(_ink(picture, paper), pixel_mm)
     if not solid.any():  # what seemed to be paper may be a fill, with a lighter floor cut from it
-        solid = _marks(_ink(picture, np.max(picture, axis=(0, 1)).tolist()), pixel_mm)
+        solid = _marks(_ink(picture, np.asarray(picture).max(axis=(0, 1)).tolist()), pixel_mm)
     if _is_ruled(solid):
         solid = dark | ndimage.grey_opening(solid, max(3, max(picture.size) // 200))
     return solid

@@ -78,11 +78,10 @@ class World:
         if not 0 <= self.friction <= 100:
             raise KheperaError("A world's friction must be between 0 and 100.")
         try:
-            object.__setattr__(
-                self, "start_in", tuple((x + 0.0, y + 0.0) for x, y in self.start_in)
-            )
+            points = np.asarray_chkfinite([(x, y) for x, y in self.start_in], float)
         except (TypeError, ValueError):
             raise KheperaError("`start_in` is a list of points, as in [(100, 200)].") from None
+        object.__setattr__(self, "start_in", tuple(map(tuple, points.tolist())))
         limits = {
             "walls": (Wall, MAX_WALLS),
             "discs": (Disc, MAX_DISCS),

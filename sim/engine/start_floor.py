@@ -29,11 +29,11 @@ def confine_starts(block: Block, task: Task) -> None:
     if not world.walls:
         return
     regions = regions_of(world, radius_mm)
-    if len(regions.middles) == 1:
+    if len(regions.boxes) == 1:
         return
     drawn, placed = _try_starts(block, len(task.starts))
     overlapped, block.fault[0] = block.fault[0] > 0, 0  # other faults are reported in their turn
-    if regions.middles:
+    if regions.boxes:
         meant = _stated(regions, task) or _inferred(regions, task, drawn, placed)
         block.set(start_floor_sums=_sums(regions, frozenset(meant)), start_floor_known=1)
     elif drawn and overlapped:
@@ -92,7 +92,7 @@ def _try_starts(block: Block, count: int) -> tuple[set[Bounds], set[Point]]:
 
 
 def _question(task: Task, regions: Regions, rooms: set[int]) -> KheperaError:
-    points = ["[{:.0f}, {:.0f}]".format(*regions.middles[n]) for n in sorted(rooms)[:_MOST_NAMED]]
+    points = ["[{:.0f}, {:.0f}]".format(*regions.middle(n)) for n in sorted(rooms)[:_MOST_NAMED]]
     file = Path(task.name)
     where = {
         ".toml": "to its [world] table",
@@ -103,8 +103,8 @@ def _question(task: Task, regions: Regions, rooms: set[int]) -> KheperaError:
     }.get(file.suffix.lower(), "to its World")
     return KheperaError(
         f"Walls divide {task.name} into {len(rooms)} parts that a {task.model.name} cannot drive "
-        f"between, which hold the points {' and '.join(points)} (mm from the lower left). Which is "
-        f"it to start in? Add start_in = [{points[0]}], with a point in each such part, {where}."
+        f"between, with points such as {', '.join(points)} (mm from the lower left). Which is "
+        f"it to start in? Add start_in = [[x, y]], with a point in each part to use, {where}."
     )
 
 

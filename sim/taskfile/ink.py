@@ -97,5 +97,6 @@ def _marks(ink: NDArray[np.uint8], pixel_mm: float) -> Mask:
 
 def _is_ruled(solid: Mask) -> bool:
     """Squared paper: over a quarter of the floor lies in small closed cells."""
-    areas = np.bincount(ndimage.label(~solid)[0].ravel())[1:]
-    return bool(areas[areas < solid.size / 50].sum() > areas.sum() / 4)
+    joined = ndimage.maximum_filter(solid, 3)  # a pale line stops a pixel short of a dark one
+    areas = np.bincount(ndimage.label(~joined)[0].ravel())[1:]
+    return bool(areas[areas < solid.size / 25].sum() > areas.sum() / 4)

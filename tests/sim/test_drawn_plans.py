@@ -86,6 +86,16 @@ def test_every_wall_is_there_and_the_floor_is_clear(tmp_path, name):
         assert distance_mm(walls, *point) > drawn_mm - 6, point
 
 
+def test_the_coarse_grid_of_a_chart_is_floor(tmp_path):
+    image = Image.new("L", (500, 500), 255)
+    draw = ImageDraw.Draw(image)
+    for at in range(0, 500, 80):
+        draw.line((at, 0, at, 500), 176)
+        draw.line((0, at, 500, at), 176)
+    draw.rectangle((10, 10, 490, 490), None, 0)
+    assert distance_mm(walls_of(tmp_path, image), 500, 500) == pytest.approx(480, abs=3)
+
+
 def test_smoothing_does_not_thicken_a_black_wall(tmp_path):
     pixels = np.full((50, 500), 255, np.uint8)
     pixels[:, 99:104] = 160, 0, 0, 100, 230

@@ -76,6 +76,11 @@ def test_a_narrow_maze_is_preferred_to_the_page_round_it(drawn):
     assert y.min() < 200 and x.min() < 200
 
 
+def test_a_room_that_is_drawn_up_to_the_edge_is_preferred_to_its_large_cut_out(drawn):
+    outline = [[1, 1], [999, 1], [999, 350], [350, 350], [350, 999], [1, 999], [1, 1]]
+    assert (starts(load_task(drawn(outline))) < 350).any(axis=0).all()
+
+
 def test_a_cut_out_is_left_out_however_it_is_written(drawn, walled):
     framed = drawn(square(2, 998), CUT_OUT)
     for task in walled(CUT_OUT), load_task(framed), in_python(World(1000, 1000, polyline(CUT_OUT))):
@@ -113,15 +118,24 @@ def test_what_is_ambiguous_asks_and_the_answer_settles_it(walled, line):
     task = walled(line)  # the file itself opens
     with pytest.raises(KheperaError, match=r"2 parts.*Which is it to start in") as question:
         Simulation(task)
-    answer = re.search(r"start_in = \[.*?\]\]", str(question.value))[0]
+    answer = "start_in = [{}]".format(re.search(r"\[\d+, \d+\]", str(question.value))[0])
     x, y = starts(walled(line, world=answer))
     outer = x < 500 if line == DIVIDE else (np.minimum(x, y) < 130) | (np.maximum(x, y) > 870)
     assert outer.all()
 
 
-def test_a_lone_outline_of_middling_size_asks(drawn):
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [square(300, 700)],
+        [square(350, 650), [[495, 500], [505, 500]]],
+        [square(250, 750), [[20, 980], [300, 980]], [[800, 20], [980, 20]]],
+    ],
+    ids=["middling", "small but furnished", "with captions"],
+)
+def test_an_outline_that_may_be_a_room_or_an_obstacle_asks(drawn, lines):
     with pytest.raises(KheperaError, match=r'plan = "plan\.png"'):
-        Simulation(load_task(drawn(square(300, 700))))
+        Simulation(load_task(drawn(*lines)))
 
 
 @pytest.mark.parametrize(

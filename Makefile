@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv-lowest
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo test test-lowest test-windows lint
 
 demo: .venv/installed
 	$(BIN)/khepera demo
@@ -16,6 +16,9 @@ test-lowest:
 	sed -nE 's/.*"([a-z-]+)(\[.*\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
 	$(LOWEST)/bin/pytest -q -n auto
+
+test-windows: .venv/installed-dev
+	tests/windows/run -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -94,6 +94,8 @@ def other_users(name: str) -> list[str]:
 
 def _explained(name: str, error: Exception) -> str:
     code, text = getattr(error, "errno", None), str(error)
+    if os.path.isdir(name) or os.path.isfile(name) or "Could not configure port" in text:  # noqa: PTH112, PTH113
+        return f"{name} is not a serial port. `khepera ports` lists those that are."
     if code in (errno.EBUSY, errno.EAGAIN) or _BUSY in text:
         return (
             f"The port {name} is busy: another program has it open. Close that program, such as "
@@ -104,8 +106,6 @@ def _explained(name: str, error: Exception) -> str:
             f"You have no permission to use {name}. Join its group, with "
             f"`sudo usermod -aG {_group(name)} $USER`, then log in again."
         )
-    if code == errno.EISDIR or "Could not configure port" in text:
-        return f"{name} is not a serial port. `khepera ports` lists those that are."
     return f"Cannot open the port {name}: {text}. Check its name against `khepera ports`."
 
 

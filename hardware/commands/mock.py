@@ -31,14 +31,15 @@ def mock(
         faults: The share of replies that go wrong, from 0 to 1.
         options: Any options of a mock:// URL, such as 'start=3&latency_s=0.016'.
     """
+    named = {"model": model, "task": task, "baud": baud, "seed": seed, "faults": faults}
+    given = url_options(f"mock://{options.removeprefix('mock://')}")
+    given |= {name: str(value) for name, value in named.items() if value is not None}
+    chosen = mock_options(given | {"clock": "real"}, {})
     if os.name != "posix":
         raise KheperaError("This system has no pseudo-terminals. Use --port mock:// instead.")
     from hardware.mock.terminal import MockTerminal
 
-    named = {"model": model, "task": task, "baud": baud, "seed": seed, "faults": faults}
-    given = url_options(f"mock://{options.removeprefix('mock://')}")
-    given |= {name: str(value) for name, value in named.items() if value is not None}
-    with closing(MockTerminal(mock_options(given | {"clock": "real"}, {}))) as terminal:
+    with closing(MockTerminal(chosen)) as terminal:
         body = terminal.device.body
         with suppress(Interrupted), stopping_on_signals(lambda: None):
             report({"port": terminal.path}, terminal.path, json)

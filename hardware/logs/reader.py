@@ -2,8 +2,8 @@
 
 import io
 import struct
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import attrgetter
@@ -80,9 +80,16 @@ class LogReader:
         self.path = Path(path)
         self.complete = False  # known once all is read: whether the writer closed the file
         self._records = self._read_records()
-        self.header = self._read_header()
+        with ExitStack() as on_failure:
+            on_failure.callback(self._records.close)
+            self.header = self._read_header()
+            on_failure.pop_all()
 
     def __iter__(self) -> Iterator[Log]:
+        with closing(self._records):  # on Windows, an open file cannot be deleted
+            yield from self._parts()
+
+    def _parts(self) -> Iterator[Log]:
         rows = self._rows()
         batch = list(islice(rows, _BATCH))
         allowed = widths(robot_model(self.header.model))
@@ -92,7 +99,7 @@ class LogReader:
             if not (batch := list(islice(rows, _BATCH))):
                 return
 
-    def _read_records(self) -> Iterator[Any]:
+    def _read_records(self) -> Generator[Any, None, None]:
         try:
             with _LeashedFile(self.path) as self._file:
                 yield from self._records_up_to_any_cut()

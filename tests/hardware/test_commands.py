@@ -35,7 +35,7 @@ print("loaded:", *sorted({"numba", "matplotlib", "sim"} & sys.modules.keys()))
         ("record --port mock:// --log {folder}/l.mcap --rate 1000", "cannot carry"),
         ("record --port mock:// --log {folder}/l.mcap --rate 1e-300 --steps 2", "--rate"),
         ("replay {c} --port mock://", "not a khepera log"),
-        ("replay {folder} --port mock://", "Is a directory"),
+        ("replay {folder} --port mock://", "Cannot read the log"),
         ("teleop --port mock://", "needs a terminal"),
         ("doctor --port mock:// --sweep 0", "above 0"),
         ("mock --faults 5", "not valid"),

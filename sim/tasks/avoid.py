@@ -30,11 +30,7 @@ def task(model: RobotModel) -> Task:
         name="avoid",
         summary="Roam fast and straight without touching anything (Floreano and Mondada)",
         world=World(
-            800 * scale,
-            500 * scale,
-            tuple(Wall(*(mm * scale for mm in wall)) for wall in walls),
-            # The published scores include the rare start in the corner that the last wall cuts off.
-            start_in=((130 * scale, 370 * scale), (750 * scale, 50 * scale)),
+            800 * scale, 500 * scale, tuple(Wall(*(mm * scale for mm in wall)) for wall in walls)
         ),
         starts=[{}] * 8,
         steps=STEPS,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def literal(text: object) -> str:
     """Users' text for a label, with dollar signs kept from starting a formula."""
-    return str(text).replace("$", r"\$")
+    return str(text).encode(errors="replace").decode().replace("$", r"\$")
 
 
 def rendered(figure: "Figure", suffix: str, dpi: int = 110) -> bytes:

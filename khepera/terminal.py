@@ -37,4 +37,6 @@ def _as_text(value: Any) -> str:
 
 
 def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:
-    print(json.dumps(result) if as_json else text, flush=True)
+    encoding = sys.stdout.encoding or "utf-8"  # which may lack a letter of some file's name
+    text = json.dumps(result) if as_json else text
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

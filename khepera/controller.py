@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +69,8 @@ class Node(NamedTuple):
 class Origin(Struct, frozen=True, omit_defaults=True):
     """Where a controller came from. None of it changes the wheel speeds."""
 
-    task: str = ""
+    task: str = ""  # a built-in task, or a file's name. Release 0.1 gave the file's whole path
+    task_checksum: str = ""  # tells that file from its namesakes, and from itself after an edit
     conditions: str = ""
     algorithm: str = ""
     network: str = ""
@@ -87,6 +89,7 @@ class Controller:
     nodes: tuple[Node, ...]  # updated in this order
     wheels: tuple[int, int]  # the sources that drive the left and the right wheel
     origin: Origin = field(default_factory=Origin)
+    folder: Path = field(default=Path(), compare=False)  # where it was read from; never stored
 
     def __post_init__(self) -> None:
         for problem in self._problems():

@@ -2,7 +2,10 @@
 
 import os
 import re
+import time
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,9 +18,30 @@ from khepera.errors import KheperaError, suggest
 T = TypeVar("T")
 
 MAX_TOML_BYTES = 1 << 20
+UPDATE = "Update your checkout of khepera, and run `pip install .` in it."
+
+_stand_in_folders: list[Path] = []
+
+
+@contextmanager
+def stand_ins(folder: Path) -> Iterator[None]:
+    """Inside the block, a file in this folder is read in place of its namesake outside."""
+    _stand_in_folders.append(folder.resolve())
+    try:
+        yield
+    finally:
+        _stand_in_folders.pop()
+
+
+def text_name(path: Path | str) -> str:
+    """A file's own name, as text that can be stored even if the name is not UTF-8."""
+    return os.fsencode(Path(path).name).decode(errors="replace")
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
+    for folder in _stand_in_folders:
+        if not path.resolve().is_relative_to(folder) and (folder / path.name).is_file():
+            path = folder / path.name
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -63,7 +87,7 @@ def _advice(problem: str, schema: type) -> str:
     if not wrong:
         return "Add it." if "missing required field" in problem else "Correct that value."
     if wrong[3] == ".version":
-        return "If the file is from a newer khepera, upgrade."
+        return f"It may be from a newer khepera. {UPDATE}"
     choices = _choices(msgspec.inspect.type_info(schema))
     for key in re.findall(r"\.(\w+)", wrong[3] or ""):
         choices = _choices(choices[key])
@@ -108,10 +132,20 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:
         if draft.exists():
             draft.unlink()
         raise KheperaError(
             f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
         ) from None
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses for as long as a reader, such as a virus scanner, has the file open."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.05)
+    draft.replace(path)

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,13 @@ import msgspec
 
 from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, Origin
 from khepera.errors import KheperaError, lookup
-from khepera.files import read_bytes, write_atomically
+from khepera.files import UPDATE, read_bytes, write_atomically
 from khepera.models import robot_model
 
 MAGIC = b"\x89KHC"
 VERSION = 1
 MAX_BYTES = 1 << 19  # for the file and for its inflated body; the largest controller needs 410 KiB
-BEST = "best.khc"  # in a run's folder
+BEST, SETTINGS = "best.khc", "settings.toml"  # in a run's folder
 BUILTIN = Path(__file__).parent / "builtin"
 
 _HEADER = struct.Struct("<4sHI")  # magic, version, length of the deflated body
@@ -30,7 +31,8 @@ def load_controller(name: Path | str) -> Controller:
     if str(name).startswith("builtin:"):
         shipped = {each.stem: each for each in sorted(BUILTIN.glob("*.khc"))}
         path = lookup("shipped controller", str(name).removeprefix("builtin:"), shipped)
-    return decode(read_bytes(path, "controller file", MAX_BYTES), str(name))
+    controller = decode(read_bytes(path, "controller file", MAX_BYTES), str(name))
+    return replace(controller, folder=path.absolute().parent)
 
 
 def save_controller(controller: Controller, path: Path | str) -> None:
@@ -64,7 +66,7 @@ def decode(data: bytes, name: str = "The data") -> Controller:
     if version > VERSION:
         raise KheperaError(
             f"{name} has format version {version}, and this khepera reads up to {VERSION}. "
-            "Upgrade khepera."
+            + UPDATE
         )
     if len(data) < end + _CHECKSUM.size:
         raise KheperaError(f"{name} is cut short at {len(data)} bytes. Copy it again.")

@@ -21,6 +21,7 @@ MAX_EPISODES = 2**32  # for one controller and one seed
 MAX_THREADS = 256
 _STEPS_A_CALL = 20_000_000  # bounds memory, and how long Ctrl-C waits
 _EPISODES_A_CALL = 100_000
+_STEPS_A_TEST = 5_000_000
 _STEPS_A_THREAD = 4_000  # less work is done before another thread would wake
 
 
@@ -66,6 +67,11 @@ class Evaluator:
             length = block.layout.fields[name].length
             self._report_columns[name] = slice(column, column + length) if length else column
             column += length or 1
+
+    @property
+    def bytes_a_row(self) -> int:
+        """A call's memory: the parameters, and each start's results, their sums and their means."""
+        return 4 * self._width + 20 * len(self.task.starts) * self._report_size
 
     def __call__(
         self, parameters: ArrayLike, trials: int = 1, seed: int = 0, shared_noise: bool = False
@@ -140,6 +146,11 @@ def _accumulate(results: NDArray, sums: NDArray, squares: NDArray) -> None:
                 for i in range(size):
                     sums[individual, start, i] += results[individual, first + start, i]
             squares[individual] += trial * trial
+
+
+def trials_to_report(task: Task) -> int:
+    """Enough for a fitness that is worth reporting, in well under a second for most tasks."""
+    return min(max(_STEPS_A_TEST // (task.steps * len(task.starts)), 10), 500)
 
 
 def evaluate(

@@ -1,14 +1,16 @@
 """A task: a world, where episodes start in it, what the robot senses, and how it is scored."""
 
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
 
 from msgspec import Meta, Struct
 
 from khepera.controller import Controller, Input, Node, Origin
 from khepera.errors import KheperaError, lookup
+from khepera.files import text_name
 from khepera.models import KHEPERA2, RobotModel
 from khepera.profile import Profile, nominal_profile
 from khepera.robot import Sense
@@ -47,6 +49,19 @@ class Sensors(Struct, frozen=True, forbid_unknown_fields=True):
     floor: bool = False  # 1 over black, else 0
 
 
+class Source(NamedTuple):
+    """What `load_task` made a task from."""
+
+    loaded: "Task"
+    files: Mapping[str, bytes]  # by their names in a run's copy; none for a built-in task
+    changed: bool = False  # a program has since varied the task, so its name no longer tells all
+
+
+def checksum(files: Mapping[str, bytes]) -> str:
+    """Blind to line endings, which git changes between systems."""
+    return "{:08x}".format(zlib.crc32(b"".join(files.values()).replace(b"\r", b"")))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     name: str = "custom"  # `load_task` names a task after its file
@@ -78,6 +93,8 @@ class Task:
     algorithm: str = "es"
     population: int | None = None
     generations: int | None = None
+
+    source: Source | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for wanted, holds in self._expectations():
@@ -124,6 +141,22 @@ class Task:
             raise KheperaError(f"{self.name} has the starts 0 to {last}. Choose one.")
 
     @property
+    def files(self) -> Mapping[str, bytes]:
+        """The files that give exactly this task, if any do."""
+        return self.source.files if self.source and not self.source.changed else {}
+
+    @property
+    def origin(self) -> Origin:
+        name = text_name(self.name)
+        is_data = self.files and not name.lower().endswith(".py")  # code is never looked for
+        return Origin(
+            task=f"{name} (changed)" if self.source and self.source.changed else name,
+            task_checksum=checksum(self.files) if is_data else "",
+            conditions=self.conditions.name,
+            profile=self.profile,
+        )
+
+    @property
     def top_speed(self) -> int:
         """In the robot's own units."""
         return round(self.top_speed_mm_s / self.model.speed_unit_mm_s)
@@ -151,10 +184,8 @@ class Task:
 
     def controller(self, nodes: Sequence[Node], wheels: tuple[int, int]) -> Controller:
         """A controller with this task's robot, pace and inputs."""
-        origin = Origin(task=self.name, conditions=self.conditions.name, profile=self.profile)
-        return Controller(
-            self.model, self.period_s, self.top_speed, self.inputs, tuple(nodes), wheels, origin
-        )
+        robot = self.model, self.period_s, self.top_speed, self.inputs
+        return Controller(*robot, tuple(nodes), wheels, self.origin)
 
     def _ring(self, directions: Directions) -> list[int]:
         mounts = self.model.mounts_deg

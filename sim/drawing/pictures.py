@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,15 +9,18 @@ from matplotlib.figure import Figure, FigureBase, SubFigure
 
 from khepera.controller import Controller, Kind
 from khepera.figures import literal
+from khepera.files import text_name
 from sim.drawing.arena import draw_leg, grid_for, widest_view
 from sim.drawing.network import draw_network, row_names
 from sim.drawing.trace import MAX_STEPS, Trace, counts_trials, trace
+from sim.evaluator import evaluate, trials_to_report
 from sim.task import Task
 
 WIDTH_IN = 11
 _MOST_STARTS, _MOST_SEASONS, _MOST_TRIALS = 9, 2, 28
 _TRIALS_A_ROW = 7
 _DETAIL_IN = 3.4
+_MOST_STEPS_TO_SCORE = 200_000_000  # a few seconds
 
 Panel = Callable[[Axes], None]
 
@@ -38,7 +40,7 @@ def draw_task(task: Task, start: int | None = None, seed: int = 0) -> Figure:
     draw_starts(figure, task, traces)
     world = task.world
     size = f"{world.width_mm:.0f} by {world.height_mm:.0f} mm"
-    figure.suptitle(literal(f"{Path(task.name).name}: {size}, with a {task.model.name}"))
+    figure.suptitle(literal(f"{text_name(task.name)}: {size}, with a {task.model.name}"))
     return figure
 
 
@@ -65,11 +67,21 @@ def draw_controller(
     draw_network(panels[0], controller)
     if beside:
         beside(panels[1])
-    origin = controller.origin
-    score = "" if origin.fitness is None else f", fitness {origin.fitness:.4g} on fresh noise"
-    name = task.name if task else origin.task or "A controller"
-    figure.suptitle(literal(f"{Path(name).name} on a {controller.model.name}{score}"))
+    name = text_name(task.name if task else controller.origin.task or "A controller")
+    score = _score(controller, task, seed)
+    figure.suptitle(literal(f"{name} on a {controller.model.name}{score}"))
     return figure
+
+
+def _score(controller: Controller, task: Task | None, seed: int) -> str:
+    """Measured in the task that is drawn: the stored fitness may be from another."""
+    if not task:
+        stored = controller.origin.fitness
+        return "" if stored is None else f", fitness {stored:.4g} when it was saved"
+    trials = trials_to_report(task)
+    if trials * task.steps * len(task.starts) > _MOST_STEPS_TO_SCORE:
+        return ""
+    return f", fitness {evaluate(controller, task, trials, seed).fitness[0]:.4g} on fresh noise"
 
 
 def _starts_height(traces: list[Trace]) -> float:

@@ -12,7 +12,8 @@ from types import ModuleType
 from khepera.errors import KheperaError
 from khepera.files import read_bytes
 from khepera.models import KHEPERA2, RobotModel
-from sim.task import Task
+from sim.task import Source, Task
+from sim.taskfile.copies import confined, is_installed, python_files, watching
 
 MAX_BYTES = 1 << 20
 _MODULE = "_khepera_task"
@@ -22,7 +23,12 @@ def run_task_file(path: Path, model: RobotModel | None = None) -> Task:
     """The file's `task` is a Task, or a function that makes one for a robot model."""
     source = read_bytes(path, "Python task", MAX_BYTES)
     try:
-        with _passing_module(path) as module, redirect_stdout(sys.stderr):  # stdout is for results
+        with (
+            confined(path),
+            watching() as opened,
+            _passing_module(path, opened) as module,
+            redirect_stdout(sys.stderr),  # stdout is for results
+        ):
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
             task = vars(module).get("task")
             if callable(task):
@@ -34,11 +40,11 @@ def run_task_file(path: Path, model: RobotModel | None = None) -> Task:
             f"{path} must set `task = Task(...)`, or define `task(model)` that returns a Task. "
             "`khepera new FILE.py` writes an example."
         )
-    return replace(task, model=model or task.model)
+    return replace(task, model=model or task.model, source=Source(task, python_files(path, opened)))
 
 
 @contextmanager
-def _passing_module(path: Path) -> Iterator[ModuleType]:
+def _passing_module(path: Path, opened: set[Path]) -> Iterator[ModuleType]:
     """A module that can import the files beside it, and is then forgotten with them.
 
     Nothing is cached, and their functions travel to other processes by value.
@@ -54,9 +60,25 @@ def _passing_module(path: Path) -> Iterator[ModuleType]:
     finally:
         sys.dont_write_bytecode = wrote_none
         sys.path.remove(str(path.parent))
-        for name in sys.modules.keys() - known:
-            if Path(getattr(sys.modules[name], "__file__", None) or "").parent == path.parent:
-                del sys.modules[name]
+        beside = {name: file for name, file in _module_files() if _is_beside(name, file, path)}
+        opened |= set(beside.values())  # Python opens none that it has compiled or imported before
+        for name in beside.keys() - known | {_MODULE}:
+            sys.modules.pop(name, None)
+
+
+def _module_files() -> Iterator[tuple[str, Path]]:
+    for name, module in list(sys.modules.items()):
+        # A folder of modules with no __init__.py has only a path.
+        facts = getattr(module, "__dict__", {})
+        if file := facts.get("__file__") or next(iter(facts.get("__path__") or ()), None):
+            yield name, Path(file)
+
+
+def _is_beside(name: str, file: Path, path: Path) -> bool:
+    """Whether a module is one that `import name` finds in the task's folder."""
+    found = file.is_relative_to(path.parent) and file != path.parent
+    first = Path(file.relative_to(path.parent).parts[0]).stem if found else ""
+    return first == name.partition(".")[0] and not is_installed(file)
 
 
 def _located(error: BaseException, path: Path) -> str:

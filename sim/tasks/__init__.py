@@ -1,6 +1,8 @@
 """The built-in tasks, one file each, and the way to load any task."""
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,7 +12,9 @@ from khepera.errors import KheperaError, suggest
 from khepera.models import KHEPERA1, KHEPERA2, RobotModel, robot_model
 from khepera.profile import Profile
 from sim.conditions import NOMINAL, VARIED
-from sim.task import Task
+from sim.hooks import digest
+from sim.task import Source, Task, checksum
+from sim.taskfile.copies import FOLDER, data_files
 
 BUILTIN = {
     "box-pushing": "sim.tasks.box_pushing:task",
@@ -55,17 +59,21 @@ def load_task(
                 "--conditions varied."
             )
         model = KHEPERA1
-    name, suffix = full_name(name), Path(name).suffix.lower()
+    name, suffix = str(name), Path(name).suffix.lower()
+    files: Mapping[str, bytes] = {}
     if name in BUILTIN:
         task = resolve_name(BUILTIN[name])(model or KHEPERA2)
     elif suffix in _READERS:
+        name = os.path.abspath(name)  # noqa: PTH100
         task = resolve_name(_READERS[suffix])(Path(name), model)
+        files = data_files(Path(name)) if suffix in _DATA_READERS else task.files
     else:
         raise KheperaError(
             f"There is no built-in task {name!r}, and a task file's name ends in one of "
             f"{', '.join(_READERS)}. {suggest(name, BUILTIN)}"
         )
-    return replace(task, name=name, profile=profile or task.profile).under(conditions)
+    task = replace(task, name=name, profile=profile or task.profile, source=None)
+    return replace(task, source=Source(task, files)).under(conditions)
 
 
 def as_task(
@@ -79,12 +87,13 @@ def as_task(
         return load_task(task, robot_model(model) if model else None, profile, conditions)
     if model or profile or conditions:
         raise KheperaError("A Task holds its own model, profile and conditions. Set them there.")
-    return task
-
-
-def full_name(name: str | Path) -> str:
-    """A file's is its absolute path, which means the same file from any folder."""
-    return os.path.abspath(name) if Path(name).suffix.lower() in _READERS else str(name)  # noqa: PTH100
+    if not task.source or task.name != task.source.loaded.name:
+        return replace(task, source=None)
+    with suppress(KheperaError):  # the conditions are the user's own
+        named = replace(task.source.loaded, profile=task.profile).under(task.conditions.name)
+        if digest(task) == digest(named):
+            return task
+    return replace(task, source=task.source._replace(changed=True))
 
 
 def is_data(name: str) -> bool:
@@ -92,19 +101,42 @@ def is_data(name: str) -> bool:
     return name in BUILTIN or (Path(name).suffix.lower() in _DATA_READERS and os.path.isfile(name))  # noqa: PTH113
 
 
+def own_task(controller: Controller) -> str:
+    """The task that a controller was evolved for, if it is data and can be found unchanged."""
+    name, wanted = controller.origin.task, controller.origin.task_checksum
+    if not wanted:
+        return name if is_data(name) and (name in BUILTIN or Path(name).is_absolute()) else ""
+    for folder in controller.folder / FOLDER, controller.folder, Path.cwd():
+        path = folder / Path(name).name
+        with suppress(KheperaError):
+            if is_data(str(path)) and checksum(data_files(path)) == wanted:
+                return str(path)
+    return ""
+
+
 def task_for(
     controller: Controller, name: str | None = None, conditions: str | None = None
 ) -> Task:
     """A task set up for a controller's robot: the named one, or the one that it was evolved for."""
-    origin = controller.origin
-    if not name and not is_data(origin.task):
-        known = f"was evolved for {origin.task!r}" if origin.task else "names no task"
-        why = ", and a Python file runs only if you name it" * origin.task.lower().endswith(".py")
-        raise KheperaError(f"The controller {known}{why}. Say which task to use with --task.")
-    name = full_name(name or origin.task)
-    if name == origin.task or origin.conditions in (VARIED.name, NOMINAL.name):
+    origin, name = controller.origin, name or own_task(controller)
+    if not name:
+        raise KheperaError(_no_task(controller))
+    same = Path(name).name == Path(origin.task).name
+    if same or origin.conditions in (VARIED.name, NOMINAL.name):
         conditions = conditions or origin.conditions
     return load_task(name, controller.model, origin.profile, conditions)
+
+
+def _no_task(controller: Controller) -> str:
+    name, way_on = controller.origin.task, "Say which task to use with --task."
+    if not name:
+        return f"The controller names no task. {way_on}"
+    why = "which was not found as it was then"
+    if name.lower().endswith(".py"):
+        why = "and a Python file runs only if you name it"
+        if os.path.isfile(copy := controller.folder / FOLDER / Path(name).name):  # noqa: PTH113
+            way_on = f"If you trust the run's copy, add --task {copy}"
+    return f"The controller was evolved for {name!r}, {why}. {way_on}"
 
 
 def scale_for(model: RobotModel) -> float:

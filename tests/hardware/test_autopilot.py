@@ -114,7 +114,7 @@ def test_it_runs_on_anything_that_answers_as_a_khepera_2(khepera, stand_in, tmp_
         (lambda data: data[:20] + bytes([data[20] ^ 1]) + data[21:], "corrupted"),
         (lambda data: b"PK\3\4" + data, "not a controller file"),
         (lambda data: b"", "not a controller file"),
-        (lambda data: data[:4] + struct.pack("<H", VERSION + 1) + data[6:], "Upgrade khepera"),
+        (lambda data: data[:4] + struct.pack("<H", VERSION + 1) + data[6:], "your checkout"),
     ],
 )
 def test_a_bad_file_is_refused_before_a_byte_is_sent(refused, stand_in, cruiser_file, spoil, cause):

@@ -76,7 +76,7 @@ def test_every_cut_and_every_flipped_bit_is_refused():
     [
         (b"", "not a controller file"),
         (b"PK\x03\x04 a zip file", "not a controller file"),
-        (sealed(body(), version=2), "Upgrade"),
+        (sealed(body(), version=2), "Update your checkout"),
         (sealed(body()) + b"\n", "corrupted"),
         (sealed(body(period_s=math.nan)), "period"),
         (sealed(body(wheel=4)), "does not exist"),

@@ -1,6 +1,7 @@
 """Reads logs into NumPy arrays, including logs that a crash has cut short."""
 
 import io
+import os
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -135,7 +136,10 @@ class LogReader:
                             f"{self.path} is a log of version {fields.get('version')}, and this "
                             f"release reads up to {VERSION}. Upgrade khepera."
                         )
-                    return msgspec.convert(fields, Header)
+                    header = msgspec.convert(fields, Header)
+                    task = self.path.parent / header.task
+                    found = task.suffix and os.path.isfile(task)  # noqa: PTH113
+                    return msgspec.structs.replace(header, task=str(task)) if found else header
                 except (msgspec.DecodeError, RecursionError) as error:
                     raise self._damaged(str(error)) from None
         raise self._foreign()

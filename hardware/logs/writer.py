@@ -28,10 +28,18 @@ def header_for(loop: ControlLoop, command: str, controller: str = "") -> Header:
         baud=robot.link.port.baudrate,
         period_s=loop.period_s,
         max_speed=robot.gate.limit,
-        controller=_storable(controller),
-        task=_storable(robot.mock.options.task) if robot.mock else "",
+        controller=controller,
+        task=robot.mock.options.task if robot.mock else "",
         profile=robot.profile,
     )
+
+
+def _from_log(name: str, log: Path) -> str:
+    """A file by its way from the log's folder, so that the two can move together."""
+    with suppress(ValueError):  # on Windows there is no way to another drive
+        if (Path(name).suffix or Path(name).is_absolute()) and Path(name).exists():
+            return Path(os.path.relpath(Path(name).resolve(), log.resolve().parent)).as_posix()
+    return name
 
 
 def _storable(path: str) -> str:
@@ -47,6 +55,11 @@ class LogWriter:
         self._encode = msgspec.json.Encoder().encode
         self._epoch_ns = time.time_ns()
         require_new(self.path)
+        header = msgspec.structs.replace(
+            header,
+            controller=_storable(_from_log(header.controller, self.path)),
+            task=_storable(_from_log(header.task, self.path)),
+        )
         with self._writing():
             self._file = self.path.open("xb")
             self._mcap = Writer(

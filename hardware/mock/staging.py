@@ -20,8 +20,10 @@ def task_option(name: str) -> dict[str, Any]:
 
 def own_world(controller: "Controller", chosen: Mapping[str, object]) -> dict[str, Any]:
     """Options for the mock that a controller was evolved for, beside those already `chosen`."""
-    origin = controller.origin
-    own = {"model": controller.model.name, "profile": origin.profile, **task_option(origin.task)}
+    from sim.tasks import own_task
+
+    origin, task = controller.origin, task_option(own_task(controller))
+    own = {"model": controller.model.name, "profile": origin.profile, **task}
     as_evolved = all(chosen.get(name, value) == value for name, value in own.items())
     if origin.conditions == "paper" and "task" in own and as_evolved:
         own["conditions"] = "paper"  # a paper's sensor model goes only with its task and robot

@@ -4,6 +4,6 @@ The names below are the Python API. See docs/python.md.
 """
 
 from evolve.api import Problem, evolve
-from evolve.run import Outcome
+from evolve.evolution import Outcome
 
 __all__ = ["Outcome", "Problem", "evolve"]

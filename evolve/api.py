@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.algorithms.protocol import fixed_shape
+from evolve.evolution import Outcome
+from evolve.folder import Job
 from evolve.genomes import Genomes, controllers
 from evolve.genomes.networks import network as build_network
-from evolve.run import Outcome, run
+from evolve.resume import resumed
+from evolve.run import run
 from evolve.settings import resolve
 from khepera.controller import Controller
 from khepera.errors import KheperaError
@@ -46,7 +49,13 @@ def evolve(
 
     To resume, repeat the call that began the run; `generations` may be raised.
     """
-    return run(*resolve(task, **options), Path(out) if out else None, threads, resume)
+    job = Job(*resolve(task, **options), Path(out or ""))
+    if out:
+        return run(job, threads, resume)
+    evolution = resumed(job, {}, threads)
+    while not evolution.finished:
+        evolution.advance()
+    return evolution.outcome()
 
 
 class Problem:

@@ -1,24 +1,26 @@
 """`khepera evolve` and `khepera reproduce`."""
 
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
-from evolve.evolution import Evolution
+from evolve.evolution import Outcome
+from evolve.folder import CHECKPOINT, Job, claimed
+from evolve.history import Record
 from evolve.progress import progress
-from evolve.run import CHECKPOINT, SETTINGS, Outcome, as_csv, claim, keep_settings, run
-from evolve.settings import Settings, load_settings, resolve
+from evolve.resume import resumed
+from evolve.run import run
+from evolve.settings import load_settings, resolve
+from evolve.signals import Interrupted
 from khepera.errors import KheperaError
-from khepera.files import write_atomically
-from khepera.khc import BEST, save_controller
+from khepera.khc import BEST, SETTINGS, load_controller
 from khepera.profile import load_profile
 from khepera.terminal import Json, Positive, Seed, report, say
-from sim.task import Task
-
-MAX_RUNS = 10_000
-RUNS = "runs.csv"
 
 Count = Annotated[int | None, Positive]
 
@@ -75,77 +77,69 @@ def evolve(
     if resume and (out / SETTINGS).exists():
         stored = msgspec.structs.asdict(load_settings(out / SETTINGS))
         given = {name: stored[name] if value is None else value for name, value in given.items()}
-        runs = _runs_to_resume(out, runs)
-    settings, loaded = resolve(task, **given)
+        runs = _runs_to_resume(out, runs, scheduler)
+    job = Job(*resolve(task, **given), out)
     began = time.perf_counter()
-    try:
-        if (runs or 1) > 1 or scheduler or (out / f"seed-{settings.seed}").is_dir():
-            outcomes = _evolve_many(settings, loaded, out, threads, resume, runs or 1, scheduler)
+    with _resumable(out):
+        if (runs or 1) > 1 or scheduler or (out / f"seed-{job.settings.seed}").is_dir():
+            outcomes = _evolve_many(job, threads, resume, runs or 1, scheduler)
         else:
-            outcomes = [_evolve_one(settings, loaded, out, threads, resume)]
-    except KeyboardInterrupt:
-        if (out / BEST).exists() or any(out.glob(f"*/{BEST}")):
-            say(f"The best so far is saved in {out}. Add --resume to go on.")
-        raise
+            outcomes = [_evolve_one(job, threads, resume)]
     seconds, steps = time.perf_counter() - began, sum(each.steps for each in outcomes)
-    fitness = max(each.fitness for each in outcomes)
+    fitness = load_controller(out).origin.fitness
+    each_run = [{"seed": o.controller.origin.seed, "fitness": o.fitness} for o in outcomes]
     result = {"fitness": fitness, "steps": steps, "controller": str(out / BEST), "seconds": seconds}
-    result["runs"] = [{"seed": o.controller.origin.seed, "fitness": o.fitness} for o in outcomes]
     text = f"Saved {out / BEST}: fitness {fitness:.4g} on fresh noise, after {steps:,} steps."
-    report(result, text, json)
+    report(result | {"runs": each_run}, text, json)
 
 
-def _runs_to_resume(folder: Path, runs: int | None) -> int:
-    if (folder / CHECKPOINT).exists() and (runs or 1) > 1:
-        raise KheperaError(f"{folder} holds a single run. For --runs, give --out a new folder.")
+@contextmanager
+def _resumable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        if (folder / SETTINGS).exists():
+            saved = "The best so far is" if any(folder.rglob(BEST)) else "No controller is yet"
+            say(f"{saved} saved in {folder}. Add --resume to go on.")
+        if isinstance(interruption, Interrupted):
+            sys.exit(128 + interruption.number)
+        raise
+
+
+def _runs_to_resume(folder: Path, runs: int | None, scheduler: str | None) -> int:
+    if (folder / CHECKPOINT).exists() and ((runs or 1) > 1 or scheduler):
+        raise KheperaError(
+            f"{folder} holds a single run. For --runs or --scheduler, give --out a new folder."
+        )
     return max(runs or 1, len(list(folder.glob("seed-*"))))
 
 
-def _evolve_one(
-    settings: Settings, task: Task, folder: Path, threads: int | None, resume: bool
-) -> Outcome:
-    with progress("Generation", settings.generations) as advance:
-        return run(
-            settings,
-            task,
-            folder,
-            threads,
-            resume,
-            lambda record: advance(f"best {record.best:.4g}, mean {record.mean:.4g}"),
-        )
+def _evolve_one(job: Job, threads: int | None, resume: bool) -> Outcome:
+    with progress("Generation", job.settings.generations) as show:
+
+        def watch(record: Record | None) -> None:
+            if record:
+                show(record.generation, f"best {record.best:.4g}, mean {record.mean:.4g}")
+
+        return run(job, threads, resume, watch)
 
 
 def _evolve_many(
-    settings: Settings,
-    task: Task,
-    folder: Path,
-    threads: int | None,
-    resume: bool,
-    runs: int,
-    scheduler: str | None,
+    whole: Job, threads: int | None, resume: bool, runs: int, scheduler: str | None
 ) -> list[Outcome]:
-    from evolve.many import run_many, seeded_jobs
+    from evolve.many import keep_best, list_runs, run_many, seeded_jobs
 
-    _limit_runs(runs)
-    Evolution(settings, task, 1)  # refuse bad settings before the folder is made
-    claim(folder, resume)
-    keep_settings(folder, settings)
-    with progress("Run", runs) as advance:
-        outcomes = run_many(
-            seeded_jobs(settings, task, folder, runs),
-            threads,
-            scheduler,
-            lambda job, outcome: advance(f"{job.folder.name} scored {outcome.fitness:.4g}"),
-        )
-    rows = [(each.controller.origin.seed, each.fitness, each.steps) for each in outcomes]
-    write_atomically(folder / RUNS, as_csv(("seed", "fitness", "steps"), rows))
-    save_controller(max(outcomes, key=lambda each: each.fitness).controller, folder / BEST)
+    jobs = seeded_jobs(whole, runs)
+    resumed(whole, {}, 1)  # refuse bad settings before the folder is made
+    with claimed(whole, resume):
+        try:
+            outcomes = run_many(whole, jobs, threads, scheduler)
+        except Interrupted:
+            keep_best(whole, jobs, threads)
+            raise
+        list_runs(whole.folder, outcomes)
+        keep_best(whole, jobs, threads)
     return outcomes
-
-
-def _limit_runs(runs: int | None) -> None:
-    if runs and runs > MAX_RUNS:
-        raise KheperaError(f"At most {MAX_RUNS:,} runs fit in one folder. Ask for fewer.")
 
 
 def reproduce(
@@ -176,8 +170,7 @@ def reproduce(
     from evolve import papers
     from evolve.papers.report import PAGE
 
-    _limit_runs(runs)
-    try:
+    with _resumable(out):
         findings = papers.reproduce(
             paper,
             out,
@@ -188,9 +181,6 @@ def reproduce(
             scheduler=scheduler,
             resume=resume,
         )
-    except KeyboardInterrupt:
-        say(f"The runs so far are saved in {out}. Add --resume to go on.")
-        raise
     lines = [
         f"{'held' if held else 'NOT held':>8}  {claim}\n{'':10}{evidence}"
         for claim, held, evidence in findings.claims

@@ -1,155 +1,83 @@
 """Many runs at once, on this machine's cores or on a Dask cluster, with the same results."""
 
-import multiprocessing
-import os
-import signal
-import tempfile
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-import cloudpickle
 import msgspec
 
-from evolve.evolution import Evolution
-from evolve.run import CHECKPOINT, HISTORY, Outcome, claim, keep_settings, run
-from evolve.settings import Settings
+from evolve.cluster import on_cluster
+from evolve.evolution import Noises, Outcome, scored
+from evolve.folder import Job, claimed, read_files, require_free, write_files
+from evolve.history import as_csv
+from evolve.processes import in_processes
+from evolve.progress import progress
+from evolve.resume import resumed
+from evolve.signals import holding_signals
+from khepera.controller import Controller
 from khepera.errors import KheperaError
-from khepera.files import write_atomically
-from khepera.khc import BEST
-from sim.evaluator import all_cores
-from sim.task import Task
+from khepera.khc import BEST, SETTINGS, encode, load_controller
+from sim.evaluator import all_cores, evaluate, trials_to_report
 
-_CONNECT_S = 10
-
-
-class Job(NamedTuple):
-    settings: Settings
-    task: Task
-    folder: Path
+MAX_RUNS = 10_000
+RUNS = "runs.csv"
 
 
-def seeded_jobs(settings: Settings, task: Task, folder: Path, runs: int) -> list[Job]:
+def seeded_jobs(job: Job, runs: int, inside: str = "") -> list[Job]:
     """Run n takes the settings' seed plus n, so it can be repeated alone."""
+    if runs > MAX_RUNS:
+        raise KheperaError(f"At most {MAX_RUNS:,} runs fit in one folder. Ask for fewer.")
+    settings, task, folder = job
     seeds = ((settings.seed + n) % 2**63 for n in range(runs))
     return [
-        Job(msgspec.structs.replace(settings, seed=seed), task, folder / f"seed-{seed}")
+        Job(
+            msgspec.structs.replace(settings, seed=seed), task, Path(folder, inside, f"seed-{seed}")
+        )
         for seed in seeds
     ]
 
 
 def run_many(
-    jobs: Sequence[Job],
-    threads: int | None = None,
-    scheduler: str | None = None,
-    on_finish: Callable[[Job, Outcome], None] = lambda *_: None,
+    whole: Job, jobs: Sequence[Job], threads: int | None, scheduler: str | None
 ) -> list[Outcome]:
-    """Run or resume every job in its folder."""
-    cores = threads or all_cores()
-    # Find mistakes, and fill numba's cache, once here rather than in every worker.
-    Evolution(jobs[0].settings, jobs[0].task, 1).next_generation()
+    """Run or resume every job in its own folder, inside that of the `whole`, which we hold."""
     for job in jobs:
-        claim(job.folder, resume=True)
-        keep_settings(job.folder, job.settings)
-    workers, outcomes = min(cores, len(jobs)), {}
-    with _cluster(scheduler) if scheduler else _processes(workers) as executor:
-        futures = {}
-        for index, job in enumerate(jobs):
-            packed = cloudpickle.dumps(job)  # a user's hooks travel by value
-            if scheduler:
-                saved = job.folder / CHECKPOINT
-                future = executor.submit(
-                    _run_away, packed, saved.read_bytes() if saved.exists() else b""
-                )
-            else:
-                future = executor.submit(_run_here, packed, cores // workers)
-            futures[future] = index
-        for future in as_completed(futures):
-            index = futures[future]
-            outcomes[index], files = future.result()
-            for name, data in files.items():
-                write_atomically(jobs[index].folder / name, data)
-            on_finish(jobs[index], outcomes[index])
+        require_free(job, resume=True)
+    # Find mistakes before anything is written, and fill numba's cache once for all the workers.
+    resumed(jobs[0], read_files(jobs[0]), threads).advance()
+    news = on_cluster(jobs, scheduler) if scheduler else in_processes(jobs, threads or all_cores())
+    next(news)  # the cluster may not answer
+    outcomes = {}
+    with holding_signals() as check_signals, closing(news), progress("Run", len(jobs)) as show:
+        write_files(whole.folder, whole.settings_file)
+        for job in jobs:
+            if not (job.folder / SETTINGS).exists():  # resuming counts these folders
+                with claimed(job, resume=True):
+                    write_files(job.folder, job.settings_file | job.task_copy)
+        for finished in news:
+            for index, outcome in finished.items():
+                outcomes[index] = outcome
+                name = jobs[index].folder.relative_to(whole.folder)
+                show(len(outcomes), f"{name} scored {outcome.fitness:.4g}")
+            check_signals()
     return [outcomes[index] for index in range(len(jobs))]
 
 
-def _run_here(packed: bytes, threads: int) -> tuple[Outcome, dict[str, bytes]]:
-    signal.signal(signal.SIGINT, _interrupt_once)
-    try:
-        settings, task, folder = cloudpickle.loads(packed)
-        return run(settings, task, folder, threads, resume=True), {}
-    except KeyboardInterrupt:
-        os._exit(130)  # its best is saved; returning would only start the next job
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+def keep_best(whole: Job, jobs: Sequence[Job], threads: int | None) -> None:
+    """Save the best run's controller. It may be the luckiest too, so it is scored once more."""
+    task, noise = whole.task, Noises.of(whole.settings.seed).best_of_runs
+    with holding_signals():
+        if best := max(_champions(jobs), key=lambda each: each.origin.fitness or 0, default=None):
+            (fitness,) = evaluate(best, task, trials_to_report(task), noise, threads).fitness
+            write_files(whole.folder, whole.task_copy | {BEST: encode(scored(best, fitness))})
 
 
-def _interrupt_once(*_: object) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    raise KeyboardInterrupt
+def list_runs(folder: Path, outcomes: Sequence[Outcome]) -> None:
+    rows = [(each.controller.origin.seed, each.fitness, each.steps) for each in outcomes]
+    write_files(folder, {RUNS: as_csv(("seed", "fitness", "steps"), rows)})
 
 
-def _run_away(packed: bytes, checkpoint: bytes) -> tuple[Outcome, dict[str, bytes]]:
-    """On a worker that shares no files with the client."""
-    settings, task, _ = cloudpickle.loads(packed)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        keep_settings(folder, settings)
-        if checkpoint:
-            (folder / CHECKPOINT).write_bytes(checkpoint)
-        outcome = run(settings, task, folder, threads=1, resume=True)
-        return outcome, {name: (folder / name).read_bytes() for name in (CHECKPOINT, HISTORY, BEST)}
-
-
-def _prepare_worker() -> None:
-    """End with the parent, even if it is killed, so that a resumed run has no rival."""
-
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _processes(workers: int) -> Iterator[Executor]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
-    try:
-        yield pool
-    except BaseException:
-        _stop(pool)
-        raise
-    pool.shutdown()
-
-
-def _stop(pool: ProcessPoolExecutor) -> None:
-    """Have each worker save its run, then end them all."""
-    for process in list(pool._processes.values()):
-        if process.pid and process.is_alive():
-            os.kill(process.pid, signal.SIGINT)
-    pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise KheperaError(
-            '--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"'
-        ) from None
-    try:
-        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise KheperaError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). Start one with `dask "
-            "scheduler`, and give the address that it prints."
-        ) from None
-    with client:
-        yield client.get_executor(pure=False)
+def _champions(jobs: Sequence[Job]) -> Iterator[Controller]:
+    for job in jobs:
+        with suppress(KheperaError):  # that run has not begun
+            yield load_controller(job.folder / BEST)

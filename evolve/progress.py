@@ -11,14 +11,13 @@ _LINE_EVERY_S = 10
 
 
 @contextmanager
-def progress(unit: str, total: int) -> Iterator[Callable[[str], None]]:
-    """Yields a function to call, with a status, after each unit of work."""
+def progress(unit: str, total: int) -> Iterator[Callable[[int, str], None]]:
+    """Yields a function to call with the number of units done, and a status."""
     if not sys.stderr.isatty():
-        done, next_line = 0, time.monotonic() + _LINE_EVERY_S
+        next_line = time.monotonic() + _LINE_EVERY_S
 
-        def log(status: str) -> None:
-            nonlocal done, next_line
-            done += 1
+        def log(done: int, status: str) -> None:
+            nonlocal next_line
             if done == total or time.monotonic() > next_line:
                 say(f"{unit} {done}/{total}: {status}")
                 next_line = time.monotonic() + _LINE_EVERY_S
@@ -37,4 +36,4 @@ def progress(unit: str, total: int) -> Iterator[Callable[[str], None]]:
     )
     with rich.Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
         task = bar.add_task("", total=total)
-        yield lambda status: bar.update(task, advance=1, description=status)
+        yield lambda done, status: bar.update(task, completed=done, description=status)

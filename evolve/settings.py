@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from evolve.algorithms import algorithm as find_algorithm
 from khepera.errors import KheperaError
-from khepera.files import read_toml
+from khepera.files import read_toml, text_name
 from khepera.profile import Profile
 from sim.task import Task
 from sim.tasks import as_task
@@ -59,7 +59,7 @@ def resolve(
         raise KheperaError(f"The {algorithm} search does not suit {task.name}. Try es.")
     fields: dict[str, Any] = {
         "version": 1,
-        "task": task.name,
+        "task": text_name(task.name),
         "model": task.model.name,
         "conditions": task.conditions.name,
         "network": network or chosen.network or task.network,

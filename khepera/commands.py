@@ -29,7 +29,7 @@ def inspect(file: str, /, *, json: Json = False) -> None:
     if kind == Kind.CONTROLLER:
         facts = _describe(load_controller(file))
     elif kind == Kind.RUN:
-        facts = resolve_name("evolve.curves:describe_run")(path)
+        facts = resolve_name("evolve.overview:describe_run")(path)
     elif kind == Kind.LOG:
         facts = resolve_name("hardware.logs.summary:describe")(path)
     elif kind == Kind.PROFILE:
@@ -98,7 +98,7 @@ def show(
     if kind == Kind.CONTROLLER:
         resolve_name("sim.drawing.show:show_controller")(path, output, start, seed, task)
     elif kind == Kind.RUN:
-        resolve_name("evolve.curves:show_run")(path, output, start, seed, task)
+        resolve_name("evolve.overview:show_run")(path, output, start, seed, task)
     elif kind == Kind.TASK:
         resolve_name("sim.drawing.show:show_task")(path, output, start, seed)
     elif kind == Kind.LOG:

@@ -14,6 +14,8 @@ from evolve.genomes import Encoding, Genomes
 from evolve.genomes.connections import Connections
 from khepera.errors import KheperaError
 
+MAX_BYTES = 2_000_000_000  # for a generation's arrays, in the simulator or in an algorithm
+
 
 class Batch(NamedTuple):
     """Answered with each genome's mean fitness, on noise that no earlier batch has met."""
@@ -34,6 +36,15 @@ class Generation(NamedTuple):
 
 
 Search: TypeAlias = Generator[Batch | Generation, Any, None]
+
+
+def require_memory(population: int, bytes_each: int) -> None:
+    if population * bytes_each > MAX_BYTES:
+        raise KheperaError(
+            f"A population of {population:,} would need {population * bytes_each / 1e9:.1f} GB "
+            f"with this task, network and algorithm, and the limit is {MAX_BYTES / 1e9:g} GB. Use "
+            f"a --population of at most {MAX_BYTES // bytes_each:,}, or a smaller network."
+        )
 
 
 def fixed_shape(encoding: Encoding) -> Connections:

@@ -2,12 +2,13 @@
 
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+from evolve.folder import Job, claimed
 from evolve.many import run_many, seeded_jobs
 from evolve.papers.report import Report
-from evolve.progress import progress
-from evolve.run import SETTINGS, claim, keep_settings
 from evolve.settings import load_settings, resolve
+from khepera.khc import SETTINGS
 
 
 def reproduce(
@@ -29,21 +30,12 @@ def reproduce(
         stored = load_settings(folder / SETTINGS)
         generations, seed = generations or stored.generations, stored.seed if seed is None else seed
     runs = max(runs or 0, begun) or experiment.RUNS
-    arms = [
-        resolve(paper, algorithm="paper", network=network, generations=generations, seed=seed)
-        for network in networks
-    ]
-    claim(folder, resume)
-    keep_settings(folder, arms[0][0])
-    jobs = [job for arm in arms for job in seeded_jobs(*arm, folder / arm[0].network, runs)]
-    with progress("Run", len(jobs)) as advance:
-        outcomes = run_many(
-            jobs,
-            threads,
-            scheduler,
-            lambda job, outcome: advance(f"{job.settings.network} scored {outcome.fitness:.4g}"),
-        )
-    by_network = {name: outcomes[i * runs : (i + 1) * runs] for i, name in enumerate(networks)}
-    report = experiment.analyse(arms[0][1], by_network, threads)
-    report.save(folder)
+    options: dict[str, Any] = {"algorithm": "paper", "generations": generations, "seed": seed}
+    arms = [Job(*resolve(paper, network=name, **options), folder) for name in networks]
+    jobs = [job for arm in arms for job in seeded_jobs(arm, runs, arm.settings.network)]
+    with claimed(arms[0], resume):
+        outcomes = run_many(arms[0], jobs, threads, scheduler)
+        by_network = {name: outcomes[i * runs : (i + 1) * runs] for i, name in enumerate(networks)}
+        report = experiment.analyse(arms[0].task, by_network, threads)
+        report.save(folder)
     return report

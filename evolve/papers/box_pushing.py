@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from scipy.stats import ttest_ind
 
 from evolve.dice import new_dice
+from evolve.evolution import Outcome
 from evolve.genomes import controllers
 from evolve.genomes.networks import network
 from evolve.papers.anatomy import collapsed, hidden_nodes, largest_weight, recurrent_links
 from evolve.papers.report import Claim, Report, Table
-from evolve.run import Outcome
 from khepera.controller import Controller
 from sim.drawing.pictures import WIDTH_IN, draw_starts
 from sim.drawing.trace import trace
@@ -53,14 +53,13 @@ class Run(NamedTuple):
 
 def analyse(task: Task, outcomes: dict[str, list[Outcome]], threads: int | None) -> Report:
     runs = {
-        name: [_tested(each.controller, task, threads) for each in arm]
-        for name, arm in outcomes.items()
+        name: [_tested(each.last, task, threads) for each in arm] for name, arm in outcomes.items()
     }
     some = outcomes["recurrent"]
     return Report(
         "Box pushing (Spronck, Sprinkhuizen-Kuyper and Postma)",
         f"{len(some)} runs of {100 * len(some[0].history):,} births for each network (the paper: 7 "
-        f"of 3,500). Each run's best was tested on {TEST_TRIALS} trials of fresh noise. A "
+        f"of 3,500). Each final best was tested on {TEST_TRIALS} trials of fresh noise. A "
         "comparison holds if its 95% interval (Welch's, over runs) lies above zero. The paper "
         "gives no sizes, so the corridor was fitted to the pattern of its table 1, on other seeds.",
         _claims(task, runs, threads),

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from evolve.curves import draw_curves
+from evolve.evolution import Outcome
 from evolve.papers.report import Claim, Report, Table
-from evolve.run import Outcome
 from khepera.controller import Controller
 from sim.evaluator import evaluate
 from sim.task import Task
@@ -37,10 +37,11 @@ def learns(rates: NDArray) -> bool:
 def analyse(task: Task, outcomes: dict[str, list[Outcome]], threads: int | None) -> Report:
     runs = outcomes["tagged"]
     seeds = [run.controller.origin.seed for run in runs]
-    rates = [success(run.controller, task, threads) for run in runs]
+    rates = [success(run.last, task, threads) for run in runs]
+    fitness = [evaluate(run.last, task, SEASONS, threads=threads).fitness[0] for run in runs]
     summary = [
-        (seed, learns(each), run.fitness, *each[:, 0], *each[:, LATE].mean(axis=1), run.steps)
-        for seed, run, each in zip(seeds, runs, rates, strict=True)
+        (seed, learns(each), score, *each[:, 0], *each[:, LATE].mean(axis=1), run.steps)
+        for seed, run, each, score in zip(seeds, runs, rates, fitness, strict=True)
     ]
     by_trial = [
         (seed, environment, *row)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from evolve.run import as_csv
+from evolve.history import as_csv
 from khepera.figures import rendered
 from khepera.files import write_atomically
 

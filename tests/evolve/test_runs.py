@@ -1,40 +1,29 @@
-import os
 import shutil
 import signal
-import subprocess
-import sys
-import time
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from run_folders import (
+    FOR_EVER,
+    files,
+    generations,
+    posix,
+    press_ctrl_c,
+    results,
+    shorten,
+    started,
+    wait_until,
+)
 
-from evolve import evolve
-from evolve.checkpoint import Checkpoint
-from evolve.curves import read_history
+from evolve import checkpoint, evolve, run
 from evolve.evolution import Evolution
-from evolve.settings import resolve
+from evolve.history import read_history
 from khepera.khc import load_controller
+from sim.evaluator import Evaluator
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1"
-RESULTS = "best.khc", "history.csv"
-posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
-
-
-def results(folder):
-    return [(folder / name).read_bytes() for name in RESULTS]
-
-
-def started(*arguments, **environment):
-    command = [sys.executable, "-m", "khepera", *map(str, arguments)]
-    return subprocess.Popen(
-        command, env=os.environ | environment, stderr=subprocess.PIPE, text=True
-    )
-
-
-def wait_for(path, process):
-    while not path.exists():
-        assert process.poll() is None
-        time.sleep(0.02)
+SMALL = "evolve", "box-pushing", "--population", 8
 
 
 @pytest.mark.parametrize(
@@ -64,38 +53,129 @@ def test_a_processor_without_simd_changes_no_byte(khepera, tmp_path):
     assert results(tmp_path / "a") == results(tmp_path / "b")
 
 
+def assert_resumes_to_the_same_bytes(khepera, stopped):
+    assert load_controller(stopped).origin.fitness is not None
+    goal, whole = generations(stopped) + 200, stopped.with_name("whole")
+    shorten(stopped, goal)
+    khepera("evolve", "box-pushing", "--out", stopped, "--resume")
+    khepera(*SMALL, "--out", whole, "--generations", goal)
+    assert files(stopped) == files(whole)
+
+
 @posix
-@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGTERM", "SIGHUP"])
 def test_a_stopped_run_keeps_its_best_and_resumes_to_the_same_bytes(khepera, tmp_path, ending):
-    command, stopped = ("evolve", "box-pushing", "--population", 8), tmp_path / "stopped"
-    process = started(*command, "--out", stopped, "--generations", 100_000)
-    wait_for(stopped / "best.khc", process)
-    process.send_signal(getattr(signal, ending))
+    stopped, number = tmp_path / "stopped", getattr(signal, ending)
+    if ending == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN:
+        pytest.skip("under nohup")
+    process = started(*SMALL, "--out", stopped, "--generations", FOR_EVER)
+    wait_until((stopped / "best.khc").exists, process)
+    process.send_signal(number)
     message = process.communicate()[1]
     assert "Traceback" not in message
-    assert ("Add --resume" in message) == (ending == "SIGINT")
-    assert load_controller(stopped / "best.khc").origin.fitness is not None
-    # Shorten the run that was too long to end by itself.
-    goal = len(read_history(stopped / "history.csv")) + 20
-    settings = stopped / "settings.toml"
-    settings.write_text(settings.read_text().replace("100000", str(goal)))
-    khepera("evolve", "box-pushing", "--out", stopped, "--resume")
-    khepera(*command, "--out", tmp_path / "whole", "--generations", goal)
-    assert results(stopped) == results(tmp_path / "whole")
+    if ending != "SIGKILL":
+        assert "The best so far is saved" in message and process.returncode == 128 + number
+    assert_resumes_to_the_same_bytes(khepera, stopped)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_every_generation_that_was_finished(tmp_path, monkeypatch, number):
+    advance = Evolution.advance
+
+    def signalled(self):
+        if len(self.history) == 6:
+            assert callable(signal.getsignal(number))  # or it would end these tests
+            signal.getsignal(number)(number, None)
+        return advance(self)
+
+    monkeypatch.setattr(Evolution, "advance", signalled)
+    monkeypatch.setattr(run, "SAVE_EVERY_S", 1e6)
+    before = signal.signal(number, signal.SIG_DFL)
+    with pytest.raises(KeyboardInterrupt):
+        evolve("box-pushing", tmp_path, population=8)
+    assert signal.signal(number, before) == signal.SIG_DFL
+    assert generations(tmp_path) == 7
+
+
+def test_ctrl_c_saves_and_says_so(khepera, tmp_path, capsys):
+    stopped = tmp_path / "stopped"
+    command = *SMALL, "--out", stopped, "--generations", FOR_EVER
+    assert press_ctrl_c(command, (stopped / "best.khc").exists) == 130
+    assert "The best so far is saved" in capsys.readouterr().err
+    assert_resumes_to_the_same_bytes(khepera, stopped)
+
+
+def test_a_slow_save_does_not_put_off_the_next(tmp_path, monkeypatch):
+    """On a pretended busy core, where a generation takes 0.25 s and a save half a second."""
+
+    class Clock:
+        now = 100.0
+
+        def monotonic(self):
+            return self.now
+
+    clock, saves, advance = Clock(), [], Evolution.advance
+
+    def slow_advance(self):
+        clock.now += 0.25
+        return advance(self)
+
+    def slow_save(*_):
+        saves.append(clock.now)
+        clock.now += 0.5
+
+    monkeypatch.setattr(run, "time", clock)
+    monkeypatch.setattr(run, "write_files", slow_save)
+    monkeypatch.setattr(Evolution, "advance", slow_advance)
+    evolve("box-pushing", tmp_path, population=8, generations=60)
+    assert max(after - before for before, after in pairwise(saves)) <= 2
+
+
+def test_a_folder_has_one_command_at_a_time(refused, tmp_path):
+    first = started(*SMALL, "--out", tmp_path, "--generations", FOR_EVER)
+    try:
+        wait_until((tmp_path / "settings.toml").exists, first)
+        assert "Another khepera command" in refused(*SMALL, "--out", tmp_path, "--resume")
+    finally:
+        first.kill()
+        first.communicate()
+
+
+def test_of_two_commands_that_start_together_one_is_refused(tmp_path):
+    command = *SMALL, "--out", tmp_path / "run", "--generations", 50
+    rivals = [started(*command, "--seed", seed) for seed in (0, 1)]
+    assert "Traceback" not in "".join(each.communicate()[1] for each in rivals)
+    statuses = [each.returncode for each in rivals]
+    assert sorted(statuses) == [0, 1]
+    assert load_controller(tmp_path / "run").origin.seed == statuses.index(0)
+
+
+def test_a_run_that_outgrew_its_checkpoint_never_steps_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "MAX_BYTES", 500)
+    evolve("box-pushing", tmp_path, population=8, generations=20)
+    assert (tmp_path / "checkpoint.bin").stat().st_size < 1000
+    reached, write = [], run.write_files
+    monkeypatch.setattr(run, "SAVE_EVERY_S", -1)
+    monkeypatch.setattr(
+        run, "write_files", lambda *given: (write(*given), reached.append(generations(tmp_path)))
+    )
+    outcome = evolve("box-pushing", tmp_path, population=8, generations=25, resume=True)
+    assert min(reached) == 20
+    assert outcome == evolve("box-pushing", population=8, generations=25)
 
 
 def test_a_folder_is_never_overwritten_and_a_run_keeps_its_settings(khepera, refused, tmp_path):
     command = "evolve", "box-pushing", "--out", tmp_path
     khepera(*command, "--generations", 3)
-    before = results(tmp_path)
+    before = files(tmp_path)
     assert "--resume" in refused(*command)
     assert "has seed 0" in refused(*command, "--resume", "--seed", 1)
     assert "has generations 3" in refused(*command, "--resume", "--generations", 2)
     assert "has task box-pushing" in refused("evolve", "maze", "--out", tmp_path, "--resume")
     assert "single run" in refused(*command, "--resume", "--runs", 2)
     (tmp_path / "checkpoint.bin").write_bytes(b"\x82damaged")
-    assert "damaged" in refused(*command, "--resume")
-    assert results(tmp_path) == before
+    assert "damaged" in refused(*command, "--resume", "--generations", 9)
+    assert files(tmp_path) == before | {"checkpoint.bin": b"\x82damaged"}
 
 
 def test_the_reported_fitness_comes_from_fresh_noise(khepera, tmp_path):
@@ -103,7 +183,8 @@ def test_the_reported_fitness_comes_from_fresh_noise(khepera, tmp_path):
     fresh = khepera("evaluate", tmp_path, "--trials", 500, "--seed", 9)
     assert result["fitness"] == pytest.approx(fresh["fitness"], abs=4)
     assert result["fitness"] > 250
-    assert result["steps"] == 900 * (60 * 32 + 500)
+    contests = 9 * 4 + (1 + 10) * 16  # the champion is tested again when the trials rise
+    assert result["steps"] == 900 * (60 * 32 + contests + 500)
     assert khepera("inspect", tmp_path)["best"]["fitness"] == result["fitness"]
 
 
@@ -128,11 +209,25 @@ def test_a_version_1_run_of_a_moved_task_file_is_proved_again_and_goes_on(kheper
     task = SAMPLE.with_name("task-v1.toml")
     khepera("evolve", task, "--out", folder, "--resume", "--generations", 5)
     assert read_history(folder / "history.csv")[:3] == old
-    assert load_controller(folder / "best.khc").origin.task == str(task)
+    assert load_controller(folder / "best.khc").origin.task == "task-v1.toml"
 
 
-def test_a_checkpoint_is_replayed_and_not_simulated():
-    settings, task = resolve("box-pushing", population=8, generations=3)
-    evolution = Evolution(settings, task, checkpoint=Checkpoint(SAMPLE / "checkpoint.bin"))
-    evolution._evaluator = None
-    assert [evolution.next_generation().steps for _ in range(3)] == [3600, 7200, 10800]
+def test_a_checkpoint_is_replayed_and_not_simulated(tmp_path, monkeypatch):
+    first = evolve("box-pushing", tmp_path, population=8, generations=12)
+    calls, score = [], Evaluator.__call__
+    monkeypatch.setattr(Evaluator, "__call__", lambda *given: calls.append(1) or score(*given))
+    assert evolve("box-pushing", tmp_path, population=8, generations=12, resume=True) == first
+    assert len(calls) == 1  # for the champion's fitness
+
+
+def test_a_reader_on_windows_does_not_end_a_run(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, iter([True, False, True, True])
+
+    def busy(draft, path):
+        if next(refusals, False):
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", busy)
+    outcome = evolve("box-pushing", tmp_path, population=8, generations=2)
+    assert load_controller(tmp_path) == outcome.controller

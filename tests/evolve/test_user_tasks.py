@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from run_folders import files
 
 from evolve import Problem, evolve
 from khepera.errors import KheperaError
@@ -64,10 +65,11 @@ def test_resuming_with_other_sensors_leaves_the_run_as_it_was(tmp_path, khepera,
     task, run = tmp_path / "mine.toml", tmp_path / "run"
     khepera("new", task)
     khepera("evolve", task, "--out", run, "--generations", 2)
-    before = {each: each.read_bytes() for each in run.iterdir()}
+    before = files(run)
     task.write_text(task.read_text().replace('proximity = "all"', "proximity = [45, -45]"))
-    assert "scores differently" in refused("evolve", task, "--out", run, "--resume")
-    assert {each: each.read_bytes() for each in run.iterdir()} == before
+    command = "evolve", task, "--out", run, "--resume", "--generations", 9
+    assert "scores differently" in refused(*command)
+    assert files(run) == before
 
 
 def test_resuming_notices_a_changed_copy_of_a_built_in_task(tmp_path):

@@ -29,6 +29,8 @@ def test_help_loads_no_heavy_library():
         ("evolve box_pushing --out r", "Did you mean 'box-pushing'"),
         ("evolve box-pushing --out r --generations 0", "--generations"),
         ("evolve box-pushing --out r --population 1", "population"),
+        ("evolve avoid --out r --algorithm cma --population 10000 --network layered:18", "GB"),
+        ("evolve box-pushing --out r --population 100000 --network layered:99,99", "GB"),
         ("evolve box-pushing --out r --seed -1", "--seed"),
         ("evolve box-pushing --out r --threads 0", "--threads"),
         ("evolve box-pushing --out r --algorithm cmaes", "Did you mean 'cma'"),

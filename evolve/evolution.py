@@ -71,7 +71,10 @@ class Evolution:
         self._noises = Noises.of(settings.seed)
         self._contest = Contest(self._noises.contest, checkpoint.tests)
         chosen = algorithm(settings.algorithm, task.name)
-        self._search = chosen.search(self.encoding, settings.population, self._noises.algorithm)
+        options = task.algorithm_options if settings.algorithm == task.algorithm else {}
+        self._search = chosen.search(
+            self.encoding, settings.population, self._noises.algorithm, **options
+        )
         self._request = next(self._search)
         self._latest: Generation | None = None
 

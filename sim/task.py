@@ -91,6 +91,7 @@ class Task:
     # What `khepera evolve` uses unless told otherwise.
     network: str = "layered"
     algorithm: str = "es"
+    algorithm_options: Mapping[str, float] = field(default_factory=dict)  # for that one only
     population: int | None = None
     generations: int | None = None
 

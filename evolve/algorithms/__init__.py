@@ -16,9 +16,9 @@ class Algorithm(NamedTuple):
     options: tuple[float, ...] = ()
     general: bool = True  # or only for tasks that choose it
 
-    def search(self, encoding: Encoding, population: int, seed: int) -> Search:
+    def search(self, encoding: Encoding, population: int, seed: int, **named: float) -> Search:
         function = resolve_name(self.function)
-        return function(encoding, population, seed, *self.options)
+        return function(encoding, population, seed, *self.options, **named)
 
 
 ALGORITHMS = {

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from evolve.algorithms.es import evolution_strategy
 from evolve.algorithms.protocol import Batch, Generation, Search
 from evolve.genomes import Encoding
-from sim.tasks.landmark import NEAR_WEIGHT, PROGRESS_WEIGHT
 
 NOISE, RATE = 0.5, 0.25
 TO_FOLLOW = 80  # generations that a start gets to follow the light; two in three fail
@@ -24,27 +23,27 @@ PATIENCE, GAIN = 240, 0.005  # it then goes on for as long as it gains this shar
 FOLLOWS, HOLDS, SOLVED = 0.75, 0.95, 0.97  # shares of the full score
 TEST_EVERY, TEST_TRIALS = 20, 100
 
-_FULL_FAR = PROGRESS_WEIGHT + 1
-_FULL_NEAR = NEAR_WEIGHT * _FULL_FAR
-
 Aim = Callable[[NDArray, NDArray], NDArray]  # of each genome's share in near and in far seasons
 
 
-def staged(encoding: Encoding, size: int, seed: int) -> Search:
-    champion, record = None, -1.0
+def staged(
+    encoding: Encoding, size: int, seed: int, full_near: float = 1, full_far: float = 1
+) -> Search:
+    """The task's starts are near and far seasons by turns, and it gives the full score of each."""
+    champion, record, full = None, -1.0, (full_near, full_far)
     for start in count():
         search = evolution_strategy(encoding, size, seed + start, NOISE, RATE)
         for _ in range(TO_FOLLOW):
-            latest, near = yield from _generation(search, _follow)
+            latest, near = yield from _generation(search, _follow, full)
             yield latest if champion is None else latest._replace(champion=champion)
             if near > FOLLOWS:
                 break
         level, waited = -1.0, 0
         while near > FOLLOWS and waited < PATIENCE:
-            latest, _ = yield from _generation(search, _learn)
+            latest, _ = yield from _generation(search, _learn, full)
             if waited % TEST_EVERY == 0:
                 (fitness,) = yield Batch(latest.champion[None], TEST_TRIALS)
-                share = 2 * fitness / (_FULL_NEAR + _FULL_FAR)
+                share = 2 * fitness / sum(full)
                 if share > record:
                     champion, record = latest.champion, share
                 if share > level + GAIN:
@@ -65,12 +64,14 @@ def _learn(near: NDArray, far: NDArray) -> NDArray:
     return held * (far + 0.1)
 
 
-def _generation(search: Search, aim: Aim) -> Generator[Batch, Any, tuple[Generation, float]]:
+def _generation(
+    search: Search, aim: Aim, full: tuple[float, float]
+) -> Generator[Batch, Any, tuple[Generation, float]]:
     """Steer by the aim, but report the task's own fitness, and the mean share in near seasons."""
     batch = next(search)
     assert isinstance(batch, Batch)
     seasons = yield batch._replace(by_start=True)
-    near = seasons[:, 0::2].mean(axis=1) / _FULL_NEAR
-    far = seasons[:, 1::2].mean(axis=1) / _FULL_FAR
+    near = seasons[:, 0::2].mean(axis=1) / full[0]
+    far = seasons[:, 1::2].mean(axis=1) / full[1]
     fitness = seasons.mean(axis=1)
     return Generation(search.send(aim(near, far))[0], fitness.max(), fitness.mean()), near.mean()

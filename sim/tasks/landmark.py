@@ -23,6 +23,7 @@ TRIALS = 14
 TIME_LIMIT = 90  # steps to reach the centre, and again after it
 FULL_STAY = 25  # steps on the goal that end a trial
 PROGRESS_WEIGHT = 3  # and a full stay adds 1
+FULL_SCORE = PROGRESS_WEIGHT + 1
 NEAR_WEIGHT, WRONG_WAY_FACTOR, CRASH_FACTOR = 3, 1 / 3, 1 / 5
 
 # Reconstructed.
@@ -142,4 +143,5 @@ def task(model: RobotModel) -> Task:
         paper=PAPER,
         network="ctrnn:9",
         algorithm="staged",
+        algorithm_options={"full_near": NEAR_WEIGHT * FULL_SCORE, "full_far": FULL_SCORE},
     )

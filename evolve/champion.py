@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+import sim
 from khepera.controller import Controller
 from khepera.network import pruned
 from sim.evaluator import Evaluator
@@ -56,7 +57,8 @@ class Contest:
             self.champion = challenger
 
     def _test(self, contender: Contender) -> float:
-        key = hashlib.sha256(b"%d " % self._trials + contender.parameters.tobytes()).digest()[:8]
+        test = b"%d %d " % (sim.REVISION, self._trials) + contender.parameters.tobytes()
+        key = hashlib.sha256(test).digest()[:8]
         if key not in self._tests:
             self._tests[key] = contender.score(self._trials, self._noise)
         self._used.add(key)

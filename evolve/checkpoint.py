@@ -13,7 +13,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+import sim
 from evolve.genomes import Genomes
+from evolve.history import Record
 from khepera.errors import KheperaError
 from khepera.files import UPDATE
 
@@ -29,11 +31,12 @@ class Entry(Struct, array_like=True, gc=False):
     checksum: int
     steps: int
     fitness: bytes  # little-endian float64
+    revision: int = 1  # of the simulator
 
     @classmethod
     def of(cls, genomes: Genomes, fitness: NDArray[np.float64], steps: int) -> "Entry":
         data = fitness.astype("<f8").tobytes()
-        return cls(_checksum(genomes, data), steps, data)
+        return cls(_checksum(genomes, data), steps, data, sim.REVISION)
 
     def answer(self, genomes: Genomes, shape: tuple[int, ...]) -> NDArray[np.float64]:
         fits = len(self.fitness) == 8 * math.prod(shape)
@@ -48,6 +51,11 @@ class Checkpoint(Struct, omit_defaults=True):
     task_digest: str = ""  # of a user's task, as it was when these were simulated
     full: bool = False  # the search has gone on beyond the entries
     tests: dict[bytes, tuple[float, int]] = {}  # of would-be champions: the fitness and the steps
+    # The best.khc that an earlier revision or search left, with the generation where it competes.
+    inherited: tuple[int, bytes] | None = None
+    # If the search began around a controller: its file, and the history before that.
+    parent: bytes = b""
+    earlier: list[Record] = []
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(msgspec.structs.replace(self, version=2))
@@ -59,7 +67,7 @@ def decode_checkpoint(data: bytes | None, name: object) -> Checkpoint:
     except (msgspec.DecodeError, RecursionError) as error:
         raise KheperaError(
             f"{name} is damaged, or from a newer khepera ({error}). {UPDATE} If it is damaged, "
-            "delete it, and the run goes on without it."
+            "delete it, and the run goes on from its best controller."
         ) from None
 
 

@@ -20,6 +20,7 @@ from evolve.processes import DYING, NEWS_EVERY_S, News
 from evolve.resume import resumed
 from evolve.run import carry_on
 from khepera.errors import KheperaError
+from khepera.terminal import say
 
 VISIT_EVERY_S, _ABANDONED_S, _CONNECT_S = 5, 60, 10
 
@@ -75,6 +76,8 @@ def on_cluster(jobs: Sequence[Job], address: str) -> News:
                     write(saves)
                     if outcome:
                         finished[index] = outcome
+                        if outcome.note:  # nobody reads what a worker says
+                            say(outcome.note)
                     else:  # it was behind, or we were away for too long
                         futures[index] = submit(index)
                 yield finished

@@ -87,7 +87,9 @@ def evolve(
             outcomes = [_evolve_one(job, threads, resume)]
     seconds, steps = time.perf_counter() - began, sum(each.steps for each in outcomes)
     fitness = load_controller(out).origin.fitness
-    each_run = [{"seed": o.controller.origin.seed, "fitness": o.fitness} for o in outcomes]
+    each_run = [
+        {"seed": o.controller.origin.seed, "fitness": o.fitness, "note": o.note} for o in outcomes
+    ]
     result = {"fitness": fitness, "steps": steps, "controller": str(out / BEST), "seconds": seconds}
     text = f"Saved {out / BEST}: fitness {fitness:.4g} on fresh noise, after {steps:,} steps."
     report(result | {"runs": each_run}, text, json)

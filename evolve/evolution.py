@@ -1,6 +1,6 @@
 """One search under way: joins an algorithm to the simulator. It knows nothing of files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,15 +8,19 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+import sim
 from evolve import checkpoint as checkpoints
 from evolve.algorithms import algorithm
 from evolve.algorithms.protocol import Batch, Generation, require_memory
 from evolve.champion import Contender, Contest
-from evolve.checkpoint import Checkpoint, Diverged, Entry
+from evolve.checkpoint import Checkpoint, Entry
+from evolve.genomes import Encoding
+from evolve.genomes.around import around
 from evolve.genomes.networks import network
 from evolve.history import Record
 from evolve.settings import Settings
 from khepera.controller import Controller
+from khepera.khc import decode
 from sim.evaluator import Evaluator, trials_to_report
 from sim.hooks import digest
 from sim.task import Task
@@ -30,11 +34,16 @@ class Outcome(NamedTuple):
     steps: int  # of the search and of the tests of its champions, resumed parts included
     history: list[Record]
     last: Controller  # the search's own choice in its last generation, which the papers report
+    note: str = ""  # how it was resumed, if that was not simply where it had stopped
 
     @property
     def fitness(self) -> float:
         assert self.controller.origin.fitness is not None
         return self.controller.origin.fitness
+
+
+class ScoresDiffer(Exception):
+    """An edited task does not give the scores that the checkpoint holds."""
 
 
 class Noises(NamedTuple):
@@ -56,7 +65,12 @@ class Evolution:
         self, settings: Settings, task: Task, threads: int | None, checkpoint: Checkpoint
     ) -> None:
         self.settings, self.task, self.checkpoint = settings, task, checkpoint
-        self.encoding = network(settings.network, task)
+        self.threads, self.note = threads, ""
+        self.encoding: Encoding = (
+            around(decode(checkpoint.parent), task.own_nodes)
+            if checkpoint.parent
+            else network(settings.network, task)
+        )
         self._evaluator = Evaluator(task, self.encoding.shape, threads)
         require_memory(settings.population, self._evaluator.bytes_a_row)
         # If a user's task was edited since the checkpoint, each score in it must be proved again.
@@ -66,9 +80,11 @@ class Evolution:
         if self.edited:
             checkpoint.tests.clear()
         checkpoint.task_digest = task_digest
-        self.history: list[Record] = []
-        self.steps = self.checkpoint_bytes = self._batches = 0
+        self.history = list(checkpoint.earlier)
+        self.steps = self.history[-1].steps if self.history else 0
+        self.checkpoint_bytes = self._batches = 0
         self._noises = Noises.of(settings.seed)
+        self._first_noise = self._noises.search + self.steps + 1
         self._contest = Contest(self._noises.contest, checkpoint.tests)
         chosen = algorithm(settings.algorithm, task.name)
         options = task.algorithm_options if settings.algorithm == task.algorithm else {}
@@ -77,21 +93,29 @@ class Evolution:
         )
         self._request = next(self._search)
         self._latest: Generation | None = None
+        self._known_revision = self._last_revision = self._next_revision
+        self._enter_inherited(range(len(self.history) + 1))
 
     @property
     def finished(self) -> bool:
-        solved = self._latest is not None and self._latest.last
-        return solved or len(self.history) >= self.settings.generations
+        solved = self._latest and self._latest.last and self._known_revision == self._next_revision
+        return bool(solved) or len(self.history) >= self.settings.generations
 
     @property
     def replaying(self) -> bool:
         return self._batches < len(self.checkpoint.entries)
 
+    @property
+    def _next_revision(self) -> int:
+        return self.checkpoint.entries[self._batches].revision if self.replaying else sim.REVISION
+
     def advance(self) -> Record | None:
         """Score one batch. If that ends a generation, return its record."""
         if isinstance(self._request, Generation):
-            self._request = next(self._search)
+            known, self._known_revision = self._known_revision, self._next_revision
+            self._request = self._search.send(known != self._known_revision)
         if isinstance(self._request, Batch):
+            self._last_revision = self._next_revision
             self._request = self._search.send(self._fitness(self._request))
         if isinstance(self._request, Batch):
             return None
@@ -99,8 +123,16 @@ class Evolution:
         number = len(self.history) + 1
         if latest.last or self._contest.is_due(number):
             self._contest.enter(self._contender(latest), number)
-        self.history.append(Record(number, self.steps, float(latest.best), float(latest.mean)))
+        self._enter_inherited([number])
+        seen = float(latest.best), float(latest.mean)
+        self.history.append(Record(number, self.steps, *seen, self._last_revision))
         return self.history[-1]
+
+    def _enter_inherited(self, generations: Container[int]) -> None:
+        if (inherited := self.checkpoint.inherited) and inherited[0] in generations:
+            controller = decode(inherited[1])
+            evaluator = Evaluator(self.task, controller, self.threads)
+            self._contest.enter(Contender(evaluator, controller.parameters()), inherited[0])
 
     def _contender(self, generation: Generation) -> Contender:
         return Contender(self._evaluator, self.encoding.decode(generation.champion[None])[0])
@@ -111,8 +143,9 @@ class Evolution:
             entry = checkpoint.entries[self._batches]
             shape = (len(batch.genomes), len(self.task.starts))[: 1 + batch.by_start]
             fitness = entry.answer(batch.genomes, shape)
-            if self.edited and not np.array_equal(fitness, self._simulate(batch)[0]):
-                raise Diverged
+            provable = self.edited and entry.revision == sim.REVISION
+            if provable and not np.array_equal(fitness, self._simulate(batch)[0]):
+                raise ScoresDiffer
         else:
             fitness, steps = self._simulate(batch)
             entry = Entry.of(batch.genomes, fitness, steps)
@@ -127,7 +160,7 @@ class Evolution:
         return fitness
 
     def _simulate(self, batch: Batch) -> tuple[NDArray[np.float64], int]:
-        noise = self._noises.search + self._batches + 1
+        noise = self._first_noise + self._batches
         parameters = self.encoding.decode(batch.genomes)
         scores = self._evaluator(parameters, batch.trials, noise, batch.shared_noise)
         return scores.by_start if batch.by_start else scores.fitness, scores.steps
@@ -135,7 +168,7 @@ class Evolution:
     def outcome(self, rough: bool = False) -> Outcome:
         """The champion so far. A rough fitness is as unbiased, but from a tenth of the trials."""
         champion, settings = self._contest.champion, self.settings
-        assert champion and self._latest
+        assert champion
         trials = trials_to_report(self.task) // (10 if rough else 1)
         fitness, steps = champion.score(trials, self._noises.report)
         origin = msgspec.structs.replace(
@@ -146,10 +179,14 @@ class Evolution:
             seed=settings.seed,
         )
         best = scored(replace(champion.controller, origin=origin), fitness)
-        last = replace(self._contender(self._latest).controller, origin=origin)
-        return Outcome(best, self.steps + self._contest.steps + steps, self.history, last)
+        last = self._contender(self._latest) if self._latest else champion
+        steps += self.steps + self._contest.steps
+        return Outcome(
+            best, steps, self.history, replace(last.controller, origin=origin), self.note
+        )
 
 
 def scored(controller: Controller, fitness: float) -> Controller:
-    origin = msgspec.structs.replace(controller.origin, fitness=float(f"{fitness:.6g}"))
+    rounded = float(f"{fitness:.6g}")
+    origin = msgspec.structs.replace(controller.origin, fitness=rounded, revision=sim.REVISION)
     return replace(controller, origin=origin)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from khepera.errors import KheperaError
-from khepera.files import read_text
+from khepera.files import read_bytes
 
 MAX_BYTES = 100_000_000  # over 2 million generations
 
@@ -21,10 +21,15 @@ class Record(NamedTuple):
     steps: int
     best: float
     mean: float
+    revision: int = 1  # of the simulator
 
 
 def read_history(path: Path) -> list[Record]:
-    rows = csv.reader(read_text(path, "history", MAX_BYTES).splitlines()[1:])
+    return decode_history(read_bytes(path, "history", MAX_BYTES), path)
+
+
+def decode_history(data: bytes, path: Path) -> list[Record]:
+    rows = csv.reader(data.decode(errors="replace").splitlines()[1:])
     try:
         return msgspec.convert(list(filter(None, rows)), list[Record], strict=False)
     except (msgspec.ValidationError, csv.Error) as error:

@@ -37,6 +37,6 @@ def show_run(name: str, output: Path, start: int | None, seed: int, task: str | 
 def describe_run(folder: Path) -> dict[str, Any]:
     origin = load_controller(_best(folder)).origin
     settings = msgspec.to_builtins(load_settings(folder / SETTINGS))
-    best = {"seed": origin.seed, "generations": origin.generations, "fitness": origin.fitness}
+    best = {name: getattr(origin, name) for name in ("seed", "generations", "fitness", "revision")}
     settings.pop("profile", None)
     return {"kind": "run", **settings, "best": best}

@@ -10,6 +10,7 @@ from evolve.history import Record, as_csv
 from evolve.resume import resumed
 from evolve.signals import holding_signals
 from khepera.khc import BEST, encode
+from khepera.terminal import say
 
 SAVE_EVERY_S = 1.0
 _BYTES_A_SECOND = 25_000_000  # the largest checkpoint is saved every 5 s
@@ -22,6 +23,8 @@ def run(job: Job, threads: int | None, resume: bool, watch: Watch = lambda _: No
     with claimed(job, resume):
         saved = read_files(job)
         evolution = new if new and not saved else resumed(job, saved, threads, watch)
+        if evolution.note:
+            say(evolution.note)
         write_files(job.folder, job.settings_file | job.task_copy)
         return carry_on(evolution, partial(write_files, job.folder), watch)
 

@@ -59,6 +59,7 @@ def _describe(controller: Controller) -> dict[str, Any]:
         "delayed_links": sum(link.delayed for node in controller.nodes for link in node.links),
         "bytes": len(encode(controller)),
         **origin,
+        **({"revision": controller.origin.revision} if "fitness" in origin else {}),
     }
 
 

@@ -77,6 +77,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     generations: int = 0
     seed: int | None = None
     fitness: float | None = None
+    revision: int = 1  # of the simulator that gave the fitness
     profile: Profile | None = None  # the robot that it was evolved for, if not a typical one
 
 

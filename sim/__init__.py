@@ -20,7 +20,11 @@ from sim.taskfile.plans import read_plan
 from sim.tasks import load_task
 from sim.world import Disc, Lamp, Patch, Wall, World, polyline
 
+# Raise this with any change that alters a score. tests/sim/test_golden_scores.py says how.
+REVISION = 2
+
 __all__ = [
+    "REVISION",
     "Disc",
     "Episode",
     "Lamp",

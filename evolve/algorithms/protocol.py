@@ -27,7 +27,7 @@ class Batch(NamedTuple):
 
 
 class Generation(NamedTuple):
-    """Ends a generation. Nothing comes back."""
+    """Ends a generation. The answer is True if a revised simulator has outdated earlier scores."""
 
     champion: NDArray[np.float32]
     best: float  # as the search saw it, so noisy and flattered by selection

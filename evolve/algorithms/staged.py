@@ -35,7 +35,8 @@ def staged(
         search = evolution_strategy(encoding, size, seed + start, NOISE, RATE)
         for _ in range(TO_FOLLOW):
             latest, near = yield from _generation(search, _follow, full)
-            yield latest if champion is None else latest._replace(champion=champion)
+            if (yield latest if champion is None else latest._replace(champion=champion)):
+                record = -1.0
             if near > FOLLOWS:
                 break
         level, waited = -1.0, 0
@@ -50,7 +51,9 @@ def staged(
                     level, waited = share, 0
             waited += 1
             assert champion is not None
-            yield latest._replace(champion=champion, last=waited == PATIENCE and record > SOLVED)
+            solved = waited == PATIENCE and record > SOLVED
+            if (yield latest._replace(champion=champion, last=solved)):
+                record, level, waited = -1.0, -1.0, 0
 
 
 def _follow(near: NDArray, far: NDArray) -> NDArray:

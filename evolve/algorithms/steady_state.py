@@ -22,7 +22,8 @@ def steady_state(
     """A fitness above `promising` earns more trials. None sets that to the population's median."""
     dice = new_dice(seed)
     genomes = encoding.random(dice, size)
-    fitness, trials = yield from _assess(genomes, np.inf if promising is None else promising)
+    first_bar = np.inf if promising is None else promising
+    fitness, trials = yield from _assess(genomes, first_bar)
     while True:
         bar = float(np.median(fitness)) if promising is None else promising
         for _ in range(size):
@@ -38,7 +39,8 @@ def steady_state(
                 counts[child],
             )
         best = yield from _confirm_best(genomes, fitness, trials)
-        yield Generation(genomes[best].copy(), fitness[best], fitness.mean())
+        if (yield Generation(genomes[best].copy(), fitness[best], fitness.mean())):
+            fitness, trials = yield from _assess(genomes, first_bar)
 
 
 def _assess(genomes: Genomes, bar: float) -> Generator[Batch, Any, tuple[NDArray, NDArray]]:

@@ -1,4 +1,3 @@
-import shutil
 import signal
 from itertools import pairwise
 from pathlib import Path
@@ -18,11 +17,9 @@ from run_folders import (
 
 from evolve import checkpoint, evolve, run
 from evolve.evolution import Evolution
-from evolve.history import read_history
 from khepera.khc import load_controller
 from sim.evaluator import Evaluator
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1"
 SMALL = "evolve", "box-pushing", "--population", 8
 
 
@@ -192,24 +189,6 @@ def test_without_a_folder_nothing_is_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert len(evolve("box-pushing", generations=2).history) == 2
     assert not any(tmp_path.iterdir())
-
-
-def test_a_run_of_version_1_opens_whole_and_goes_on(khepera, tmp_path):
-    folder = shutil.copytree(SAMPLE, tmp_path / "run")
-    old = read_history(folder / "history.csv")
-    khepera("evolve", "box-pushing", "--out", folder, "--resume", "--generations", 5)
-    assert read_history(folder / "history.csv")[:3] == old
-    assert len(old) == 3
-
-
-def test_a_version_1_run_of_a_moved_task_file_is_proved_again_and_goes_on(khepera, tmp_path):
-    """Every stored score is simulated anew, so this fails if the simulator's bits ever change."""
-    folder = shutil.copytree(SAMPLE.with_name("run-v1-task-file"), tmp_path / "run")
-    old = read_history(folder / "history.csv")
-    task = SAMPLE.with_name("task-v1.toml")
-    khepera("evolve", task, "--out", folder, "--resume", "--generations", 5)
-    assert read_history(folder / "history.csv")[:3] == old
-    assert load_controller(folder / "best.khc").origin.task == "task-v1.toml"
 
 
 def test_a_checkpoint_is_replayed_and_not_simulated(tmp_path, monkeypatch):

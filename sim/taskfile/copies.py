@@ -27,8 +27,8 @@ def data_files(path: Path) -> dict[str, bytes]:
     files = _read({text_name(path): path})
     table = read_toml(path, "task file", dict[str, Any]) if path.suffix.lower() == ".toml" else {}
     world = table.get("world")
-    if isinstance(world, dict) and isinstance(world.get("plan"), str):
-        plan = name = Path(world["plan"])
+    if isinstance(world, dict) and (path.parent / str(world.get("plan", ""))).is_file():
+        plan = name = Path(str(world["plan"]))
         if not _leads_down(plan):
             world["plan"] = plan.name
             name, files = Path(plan.name), {text_name(path): msgspec.toml.encode(table)}

@@ -16,7 +16,7 @@ from khepera.network import pruned
 from sim.evaluator import Evaluator
 
 # From which generation; one contest in how many generations; the fewest trials in each.
-STAGES = ((500, 100, 32), (100, 50, 32), (50, 10, 16), (10, 5, 16), (1, 1, 4))
+STAGES = ((500, 100, 32), (200, 50, 32), (50, 10, 16), (10, 5, 16), (1, 1, 4))
 _SHARE, _MOST_TRIALS = 1 / 64, 512  # a costly search can afford more: this share of its own trials
 
 

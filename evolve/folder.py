@@ -1,7 +1,7 @@
 """A run's folder: who may write in it, and its files as bytes."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -46,7 +46,8 @@ def claimed(job: Job, resume: bool) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder / LOCK, timeout=_LOCK_WAIT_S))
+            with suppress(NotImplementedError):  # some clusters' file systems have no locks
+                stack.enter_context(FileLock(folder / LOCK, timeout=_LOCK_WAIT_S))
         except Timeout:
             raise KheperaError(
                 f"Another khepera command is at work in {folder}. Wait for it to end, or give "

@@ -1,6 +1,7 @@
 """Reads logs into NumPy arrays, including logs that a crash has cut short."""
 
 import io
+import os
 import struct
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -143,7 +144,10 @@ class LogReader:
                             f"release reads up to {VERSION}. Update your checkout, and run "
                             "`pip install .` in it."
                         )
-                    return msgspec.convert(fields, Header)
+                    header = msgspec.convert(fields, Header)
+                    task = self.path.parent / header.task
+                    found = task.suffix and os.path.isfile(task)  # noqa: PTH113
+                    return msgspec.structs.replace(header, task=str(task)) if found else header
                 except (msgspec.DecodeError, RecursionError) as error:
                     raise self._damaged(str(error)) from None
         raise self._foreign()

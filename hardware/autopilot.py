@@ -18,7 +18,8 @@ def fitted(controller: Controller, robot: SerialRobot) -> Controller:
     Where nothing has, the robot is taken to be the one that the controller was evolved for.
     """
     require_layout(controller, robot.model)
-    if robot.profile_stated or (robot.model_stated and robot.model != controller.model):
+    its_own = controller.origin.profile and robot.model == controller.model
+    if robot.profile_stated or (robot.model_stated and not its_own):
         controller = adapted(controller, robot.profile)
     robot.model, robot.profile = controller.model, controller.profile
     if Sense.FLOOR in controller.senses and isinstance(robot, ClassicRobot):

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import ArrayLike, NDArray
 
 from khepera.errors import KheperaError
 from khepera.models import RobotModel
-from khepera.profile import Profile, nominal_profile
+from khepera.profile import Floor, Light, Profile, nominal_profile
 from khepera.robot import Sense
 
 # Every number and every node's sum is 0 or lies between these in size. No product or sum of
@@ -112,7 +112,15 @@ class Controller:
     @property
     def profile(self) -> Profile:
         """The robot whose readings this controller expects."""
-        return self.origin.profile or nominal_profile(self.model)
+        if self.origin.profile:
+            return self.origin.profile
+        # Release 0.1 scaled every model's light and floor inputs as a Khepera I's.
+        typical, offsets = nominal_profile(self.model), {(i.sense, i.offset) for i in self.inputs}
+        return structs.replace(
+            typical,
+            light=Light() if offsets & {("light", 500), ("light", 171)} else typical.light,
+            floor=Floor() if ("floor", 500) in offsets else typical.floor,
+        )
 
     def parameters(self) -> NDArray[np.float32]:
         """Node by node: bias, threshold, decay_off, decay_on, then each link's weight."""

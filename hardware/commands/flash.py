@@ -93,9 +93,8 @@ def _for_stated_robot(controller: Controller, model: str | None, path: Path | No
         if model and profile.model != model:
             raise KheperaError(f"{path} is for a {profile.model}, not a {model}. Drop --model.")
         return adapted(controller, profile)
-    return (
-        controller if stated == controller.model else adapted(controller, nominal_profile(stated))
-    )
+    its_own = controller.origin.profile and stated == controller.model
+    return controller if its_own else adapted(controller, nominal_profile(stated))
 
 
 def _check_target(controller: Controller, port: str | None, store: bool, i2c: str | None) -> None:

@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from khepera.controller import Controller
 from khepera.errors import KheperaError, suggest
 from khepera.models import KHEPERA1, KHEPERA2, RobotModel, robot_model
-from khepera.profile import Profile
+from khepera.profile import Profile, nominal_profile
 from sim.conditions import NOMINAL, VARIED
 from sim.hooks import digest
 from sim.task import Source, Task, checksum
@@ -124,7 +124,8 @@ def task_for(
     same = Path(name).name == Path(origin.task).name
     if same or origin.conditions in (VARIED.name, NOMINAL.name):
         conditions = conditions or origin.conditions
-    return load_task(name, controller.model, origin.profile, conditions)
+    typical = not origin.profile and controller.profile == nominal_profile(controller.model)
+    return load_task(name, controller.model, None if typical else controller.profile, conditions)
 
 
 def _no_task(controller: Controller) -> str:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from mock_robots import mock_robot, substitute, wait
@@ -163,3 +164,17 @@ def test_a_login_on_bluetooth_is_not_told_to_start_the_server_there(stand_in, bl
     stand_in.replies = {b"B": b"khepera4 login:"}
     message = refused("doctor", "--port", bluetooth)
     assert "rfcomm -r listen 0 1" in message and "close the terminal" not in message
+
+
+def test_a_khepera_4_controller_from_release_0_1_still_finds_the_light(khepera):
+    """It was evolved with a Khepera I's light scale, and scored 0.56. Blind, it scores 0.15."""
+    old = Path(__file__).parents[1] / "samples" / "controller-v1-khepera4.khc"
+    assert khepera("evaluate", old)["fitness"] > 0.5
+    runs = (khepera("run", old, "--port", f"mock://?seed={seed}") for seed in range(4))
+    assert sum(each["outcome"]["fitness"] for each in runs) / 4 > 0.4
+
+
+@pytest.mark.parametrize(("model", "dark"), [("khepera3", 4095), ("khepera4", 1023)])
+def test_light_in_the_dark_reads_full_scale_on_a_khepera_3_or_4(model, dark):
+    with mock_robot(f"model={model}") as robot:
+        assert min(robot.read({Sense.LIGHT}).light) > 0.94 * dark

@@ -39,8 +39,8 @@ import ctypes, msvcrt, struct, sys, threading, time
 from khepera.cli import main
 def press(code, character):
     event = struct.pack("<HxxiHHHHI", 1, 1, 1, code, 0, character, 0)
-    console = ctypes.c_void_p(msvcrt.get_osfhandle(0))
-    assert ctypes.windll.kernel32.WriteConsoleInputW(console, event, 1, ctypes.byref(ctypes.c_ulong()))
+    console, count = ctypes.c_void_p(msvcrt.get_osfhandle(0)), ctypes.c_ulong()
+    assert ctypes.windll.kernel32.WriteConsoleInputW(console, event, 1, ctypes.byref(count))
 def typist():
     time.sleep(6)
     press(0x57, ord("w"))

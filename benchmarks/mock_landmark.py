@@ -4,7 +4,6 @@ import numpy as np
 
 from hardware.autopilot import Autopilot
 from hardware.connection import connect
-from hardware.mock.staging import own_world
 from khepera.controller import Controller
 from khepera.khc import load_controller
 
@@ -21,7 +20,9 @@ def measure() -> dict[str, float]:
 
 
 def _season(controller: Controller, start: int, seed: int) -> list[float]:
-    with connect(f"mock://?start={start}&seed={seed}", mock=own_world(controller, {})) as robot:
-        body = robot.mock.body
+    with connect(
+        f"mock://?start={start}&seed={seed}&clock=virtual", hints={"controller": controller}
+    ) as robot:
+        body = robot.arena
         Autopilot(robot, controller).drive(until=lambda: body.finished)
     return body.outcome["success"]

@@ -13,7 +13,8 @@ import numpy as np
 
 from hardware.autopilot import Autopilot
 from hardware.connection import connect
-from hardware.logs.reader import Log, read_log
+from hardware.logs.format import Log
+from hardware.logs.reader import read_log
 from hardware.logs.writer import LogWriter, header_for
 from hardware.mock.options import MockOptions
 from hardware.protocol.codec import wire_time_s

@@ -19,7 +19,8 @@ from evolve.settings import resolve
 from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.profile import Profile
-from sim.evaluator import Evaluator, Scores
+from sim.evaluator import Evaluator
+from sim.scores import Scores
 from sim.task import Task
 from sim.tasks import as_task
 

@@ -21,8 +21,8 @@ from evolve.history import Record
 from evolve.settings import Settings
 from khepera.controller import Controller
 from khepera.khc import decode
+from sim.digest import digest
 from sim.evaluator import Evaluator, trials_to_report
-from sim.hooks import digest
 from sim.task import Task
 
 # Called after each batch, with the record if it ended a generation. May raise KeyboardInterrupt.

@@ -9,6 +9,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from evolve import checkpoint
+from evolve.history import HISTORY
 from evolve.settings import Settings, load_settings
 from khepera.errors import KheperaError
 from khepera.files import read_bytes, text_name, write_atomically
@@ -16,7 +17,7 @@ from khepera.khc import BEST, SETTINGS
 from sim.task import Task
 from sim.taskfile.copies import FOLDER
 
-HISTORY, CHECKPOINT, LOCK = "history.csv", "checkpoint.bin", ".lock"
+CHECKPOINT, LOCK = "checkpoint.bin", ".lock"
 
 _MAX_BYTES = 3 * checkpoint.MAX_BYTES
 _LOCK_WAIT_S = 1  # for the workers of a command that has just been killed

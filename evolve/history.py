@@ -11,6 +11,7 @@ import msgspec
 from khepera.errors import KheperaError
 from khepera.files import read_bytes
 
+HISTORY = "history.csv"
 MAX_BYTES = 100_000_000  # over 2 million generations
 
 
@@ -24,8 +25,10 @@ class Record(NamedTuple):
     revision: int = 1  # of the simulator
 
 
-def read_history(path: Path) -> list[Record]:
-    return decode_history(read_bytes(path, "history", MAX_BYTES), path)
+def read_histories(folder: Path, most: int = 50) -> list[list[Record]]:
+    """Of the run in a folder, or of its several runs."""
+    paths = [*folder.glob(HISTORY), *sorted(folder.glob(f"seed-*/{HISTORY}"))]
+    return [decode_history(read_bytes(path, "history", MAX_BYTES), path) for path in paths[:most]]
 
 
 def decode_history(data: bytes, path: Path) -> list[Record]:

@@ -13,10 +13,10 @@ from evolve.history import as_csv
 from evolve.processes import in_processes
 from evolve.progress import progress
 from evolve.resume import resumed
-from evolve.signals import holding_signals
 from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.khc import BEST, SETTINGS, encode, load_controller
+from khepera.signals import holding_signals
 from sim.evaluator import all_cores, evaluate, trials_to_report
 
 MAX_RUNS = 10_000

@@ -18,8 +18,8 @@ import cloudpickle
 from evolve.evolution import Outcome
 from evolve.folder import Job
 from evolve.run import run
-from evolve.signals import Interrupted
 from khepera.errors import KheperaError
+from khepera.signals import Interrupted
 
 # The runs that have just ended, by index, several times a second. The first news is empty, and
 # comes before any run begins. Closing it stops the runs, and saves them.

@@ -8,8 +8,8 @@ from evolve.evolution import Evolution, Outcome, Watch
 from evolve.folder import CHECKPOINT, HISTORY, Files, Job, claimed, read_files, write_files
 from evolve.history import Record, as_csv
 from evolve.resume import resumed
-from evolve.signals import holding_signals
 from khepera.khc import BEST, encode
+from khepera.signals import holding_signals
 from khepera.terminal import say
 
 SAVE_EVERY_S = 1.0

@@ -2,40 +2,24 @@
 
 from collections.abc import Callable
 
-from hardware.classic_robot import ClassicRobot
-from hardware.link import LinkError
 from hardware.loop import ControlLoop, Sample
-from hardware.serial_robot import SerialRobot
-from khepera.adapt import adapted, require_layout
+from khepera.adapt import require_layout, suited
 from khepera.controller import Controller
-from khepera.errors import KheperaError
-from khepera.robot import Sense
+from khepera.robot import Robot, Sense
 
 
-def fitted(controller: Controller, robot: SerialRobot) -> Controller:
+def fitted(controller: Controller, robot: Robot) -> Controller:
     """Adapt a controller to what has been stated or seen of the robot, and never to a guess.
 
     Where nothing has, the robot is taken to be the one that the controller was evolved for.
     """
     require_layout(controller, robot.model)
-    its_own = controller.origin.profile and robot.model == controller.model
-    if robot.profile_stated or (robot.model_stated and not its_own):
-        controller = adapted(controller, robot.profile)
+    if robot.model_known:
+        controller = suited(controller, robot.model, robot.profile if robot.profile_known else None)
     robot.model, robot.profile = controller.model, controller.profile
-    if Sense.FLOOR in controller.senses and isinstance(robot, ClassicRobot):
-        _require_floor_sensor(robot)
+    if Sense.FLOOR in controller.senses:
+        robot.require_floor_sensor()
     return controller
-
-
-def _require_floor_sensor(robot: ClassicRobot) -> None:
-    channel = robot.profile.floor.channel
-    try:
-        robot.analog(channel)
-    except LinkError as error:
-        raise KheperaError(
-            f"The controller needs a floor sensor, and this robot gives no reading on analog "
-            f"channel {channel}. {error}"
-        ) from None
 
 
 class Autopilot(ControlLoop):
@@ -47,7 +31,7 @@ class Autopilot(ControlLoop):
 
     def __init__(
         self,
-        robot: SerialRobot,
+        robot: Robot,
         controller: Controller,
         *,
         max_speed: int | None = None,

@@ -6,22 +6,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from hardware.classic_robot import ClassicRobot
 from hardware.identify import NoAnswerError, identify
-from hardware.khepera3_robot import Khepera3Robot
 from hardware.link import Link, Trace
-from hardware.ports import is_bluetooth, is_mock, open_port
-from hardware.protocol.dialects import KHEPERA_IV, UNIDENTIFIED, VERSION, Dialect
+from hardware.ports import is_bluetooth
+from hardware.protocol.dialect import BAUDS
 from hardware.safety.guardian import Guardian, guarded_port
-from hardware.safety.signals import stopping_on_signals
 from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
-from khepera.models import RobotModel, robot_model
-from khepera.profile import Profile, nominal_profile
+from khepera.models import RobotModel
+from khepera.profile import Profile, nominal_profile, stated_model
+from khepera.signals import stopping_on_signals
 
 SERVER_WAIT_S = 120
 
-_DRIVERS = {"khepera2": ClassicRobot, "khepera3": Khepera3Robot, "khepera4": SerialRobot}
+_BLUETOOTH_BAUD = 115200
 _tell = logging.getLogger("khepera").warning
 
 
@@ -34,9 +32,9 @@ def connect(
     profile: Profile | None = None,
     max_speed: int | None = None,
     trace: Trace | None = None,
-    mock: Mapping[str, Any] | None = None,
+    hints: Mapping[str, Any] | None = None,
 ) -> Iterator[SerialRobot]:
-    """Identify the robot on `port`, stop it, and yield it. A I or II is a `ClassicRobot`.
+    """Identify the robot on `port`, stop it, and yield it.
 
     Args:
         port: A device, a pyserial URL, or `mock://` with its options.
@@ -45,25 +43,13 @@ def connect(
         profile: The robot's own. It names the model, and the floor sensor's channel.
         max_speed: The gate's limit in speed units; by default 240 mm/s.
         trace: Is given a line of text for all that crosses the wire.
-        mock: Options for a `mock://` port, where its URL names none.
+        hints: What world is expected, for a port that simulates one.
     """
-    if profile and model and robot_model(model).name != profile.model:
-        raise KheperaError(
-            f"The profile is for a {profile.model}, not a {model}. Give only one of them."
-        )
-    name = profile.model if profile else model
-    stated = robot_model(name) if name else None
-    first_baud = baud or UNIDENTIFIED.bauds[0]
+    if stated := stated_model(model, profile):
+        hints = {**(hints or {}), "model": stated.name, "profile": profile}
     with ExitStack() as stack:
-        guardian = None
-        if is_mock(port):
-            options = {**(mock or {}), **({"model": name, "profile": profile} if name else {})}
-            link = Link(stack.enter_context(open_port(port, first_baud, options)), trace)
-        else:
-            guardian = stack.enter_context(guarded_port(port, first_baud))
-            link = Link(guardian.port, trace)
-        dialect, firmware = _identified(link, baud, guardian)
-        robot = _DRIVERS[dialect.model.name](link, dialect, firmware, guardian)
+        opened, guardian = stack.enter_context(guarded_port(port, baud or BAUDS[0], hints or {}))
+        robot = _identified(Link(opened, trace), baud, stated, guardian)
         stack.enter_context(stopping_on_signals(partial(_if_moving, robot, robot.halt)))
         stack.callback(_if_moving, robot, robot.stop)
         robot.stop()
@@ -77,45 +63,45 @@ def _if_moving(robot: SerialRobot, stop: Callable[[], None]) -> None:
         stop()
 
 
-def _identified(link: Link, baud: int | None, guardian: Guardian | None) -> tuple[Dialect, str]:
+def _identified(
+    link: Link, baud: int | None, stated: RobotModel | None, guardian: Guardian | None
+) -> SerialRobot:
     """A Khepera IV's server must start after Bluetooth is opened, and crashes if it is closed."""
     if not guardian:
-        return identify(link, baud)
+        return identify(link, baud, stated)
     wireless = is_bluetooth(str(link.port.port))
-    guardian.brief(keep_open=wireless, probe=guardian.duty.probe or VERSION.encode().decode())
-    dialect, firmware = _await_server(link, baud) if wireless else identify(link, baud)
-    guardian.brief(
-        baud=link.port.baudrate,
-        stop=dialect.stop_line,
-        patience_s=link.patience_s,
-        keep_open=wireless and dialect is KHEPERA_IV,
-    )
-    if guardian.duty.keep_open:
+    guardian.brief(keep_open=wireless, probe=guardian.duty.probe or link.sync.encode().decode())
+    robot = (_await_server if wireless else identify)(link, baud, stated)
+    robot.guardian, keep_open = guardian, wireless and robot.dialect.bluetooth_must_stay_open
+    probe = link.sync.encode().decode()
+    guardian.brief(baud=robot.baud, probe=probe, patience_s=link.patience_s, keep_open=keep_open)
+    if keep_open:
         _tell(
-            "Closing Bluetooth would crash this Khepera IV, so khepera keeps the port open between "
-            "commands. Stop kh4server over SSH before you disconnect or switch off."
+            "Closing Bluetooth would crash this robot, so khepera keeps the port open between "
+            "commands. Stop its server over SSH before you disconnect or switch off."
         )
-    return dialect, firmware
+    return robot
 
 
-def _await_server(link: Link, baud: int | None) -> tuple[Dialect, str]:
-    baud, deadline_s = baud or KHEPERA_IV.bauds[0], link.clock.now() + SERVER_WAIT_S
+def _await_server(link: Link, baud: int | None, stated: RobotModel | None) -> SerialRobot:
+    deadline_s = link.clock.now() + SERVER_WAIT_S
+    attempt = partial(identify, link, baud or _BLUETOOTH_BAUD, stated)
     with suppress(NoAnswerError):
-        return identify(link, baud)
+        return attempt()
     _tell(
         f"Bluetooth is open, but nothing answers yet. On a Khepera IV, start kh4server over SSH "
         f"now. Waiting for up to {SERVER_WAIT_S} s; Ctrl-C gives up."
     )
     while link.clock.now() < deadline_s:
         with suppress(NoAnswerError):
-            return identify(link, baud)
-    return identify(link, baud)
+            return attempt()
+    return attempt()
 
 
 def _settle_model(
     robot: SerialRobot, stated: RobotModel | None, profile: Profile | None, insisted: bool
 ) -> None:
-    port, layout = robot.link.port.port, robot.dialect.model.layout
+    port, layout = robot.port_name, robot.dialect.model.layout
     if stated and stated.layout != layout:
         raise KheperaError(
             f"The robot on {port} is a {layout}, not a {stated.name}. "
@@ -132,4 +118,4 @@ def _settle_model(
         _tell(f"{doubt} It is taken for a {stated.name}, as you said.")
     robot.model = stated or seen.model or robot.model
     robot.profile = profile or nominal_profile(robot.model)
-    robot.model_stated, robot.profile_stated = bool(stated or seen.model), bool(profile)
+    robot.model_known, robot.profile_known = bool(stated or seen.model), bool(profile)

@@ -31,8 +31,8 @@ def examine(robot: SerialRobot, sweep_s: float | None = None) -> dict[str, Any]:
     rest = robot.read({Sense.LIGHT, Sense.FLOOR})
     verdicts = _verdicts(columns, robot.model.full_scale, swept=bool(sweep_s))
     findings = {
-        "port": link.port.port,
-        "baud": link.port.baudrate,
+        "port": robot.port_name,
+        "baud": robot.baud,
         "layout": robot.model.layout,
         "model": (robot.seen.model or robot.model).name,
         "model_evidence": robot.seen.reason,

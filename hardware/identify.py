@@ -1,62 +1,82 @@
 """Finds a robot's baud rate and dialect, with commands that are harmless on every model."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TypeVar
 
 from hardware.link import Link, LinkError, PortLostError, PortSharedError, printable
 from hardware.ports import is_bluetooth
-from hardware.protocol.dialects import ANY_PROXIMITY, UNIDENTIFIED, VERSION, Dialect, recognise
+from hardware.protocol.dialect import ANY_PROXIMITY, BAUDS, Dialect
+from hardware.robots import DRIVERS
+from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
+from khepera.models import RobotModel, load_other_robots
+
+T = TypeVar("T")
 
 
 class NoAnswerError(KheperaError):
     """Nothing at all was heard."""
 
 
-def identify(link: Link, baud: int | None = None) -> tuple[Dialect, str]:
-    """Returns the dialect and the firmware's version.
+def identify(link: Link, baud: int | None = None, stated: RobotModel | None = None) -> SerialRobot:
+    """The driver for whatever answers, with its link settled. The `stated` model is tried first."""
+    _find_baud(link, (baud,) if baud else BAUDS)
+    load_other_robots()
+    known = [(driver, dialect) for driver in DRIVERS for dialect in driver.dialects]
+    known.sort(key=lambda each: not stated or each[1].model.layout != stated.layout)
+    for _ in range(3):
+        count = _agreed(lambda: len(link.ask(ANY_PROXIMITY)))
+        answer = cache(lambda command: _agreed(lambda: ",".join(link.try_once(command) or ())))
+        for driver, dialect in known:
+            alike = count == len(dialect["proximity"].gives or ())
+            if alike and re.fullmatch(dialect.version, version := answer(dialect["version"])):
+                _settle(link, dialect, keep_baud=bool(baud))
+                return driver(link, dialect, version)
+    link.require_sole_reader()
+    raise KheperaError(
+        f"The device on {link.port.port} is no robot that khepera knows: it answers N with {count} "
+        f"values, and its last words were '{printable(link.last_heard)}'. Check the port."
+    )
 
-    No bare line end is sent first: it would complete half a command left in the robot, where
-    a `B` spoils it.
-    """
-    bauds = (baud,) if baud else UNIDENTIFIED.bauds
-    for each in bauds:
-        link.port.baudrate = each
+
+def _find_baud(link: Link, bauds: Sequence[int]) -> None:
+    """No bare line end goes first: it would complete half a command left in the robot."""
+    for baud in bauds:
+        link.port.baudrate, link.retries = baud, 0
         link.wait_for_quiet()
         try:
-            version = link.ask(VERSION, silences=2)
-            break
+            link.ask(ANY_PROXIMITY, silences=2)
+            return
         except (PortLostError, PortSharedError):
             raise
         except LinkError:
             if b"ogin:" in link.last_heard or b"assword:" in link.last_heard:
                 raise KheperaError(_at_login(str(link.port.port))) from None
-    else:
-        raise _unanswered(link, bauds)
-    seen = version, len(link.ask(ANY_PROXIMITY))
-    for _ in range(6):  # one spoilt reply must not choose the dialect
-        before, seen = seen, (link.ask(VERSION), len(link.ask(ANY_PROXIMITY)))
-        version = seen[0]
-        if seen == before and (dialect := recognise(*seen)):
-            if link.retries:
-                link.require_sole_reader()
-            if not baud and link.port.baudrate not in dialect.bauds:
-                _try_baud(link, dialect.bauds[0])
-            link.settle_on(dialect)
-            return dialect, ",".join(version)
-    raise KheperaError(
-        f"The device on {link.port.port} is not a Khepera I to IV: it answers B with "
-        f"'{','.join(('b', *version))}', and N with {seen[1]} values. Check the port."
-    )
+    raise _unanswered(link, bauds)
 
 
-def _try_baud(link: Link, baud: int) -> None:
-    """Bluetooth and USB ports answer at any setting, but timing is judged by the setting."""
-    before, link.port.baudrate = link.port.baudrate, baud
-    try:
-        link.ask(VERSION, silences=2)
-    except LinkError:
-        link.port.baudrate = before
-        link.ask(VERSION)
+def _agreed(ask: Callable[[], T]) -> T:
+    """The same answer twice running, since one spoilt reply must not choose the dialect."""
+    answer = ask()
+    for _ in range(5):
+        if answer == (answer := ask()):
+            break
+    return answer
+
+
+def _settle(link: Link, dialect: Dialect, keep_baud: bool) -> None:
+    if link.retries:
+        link.require_sole_reader()
+    if not keep_baud and (found := link.port.baudrate) not in dialect.bauds:
+        # Bluetooth and USB ports answer at any setting, but timing is judged by the setting.
+        for link.port.baudrate in dialect.bauds[0], found:
+            with suppress(LinkError):
+                link.ask(ANY_PROXIMITY, silences=2)
+                break
+    link.settle_on(dialect)
 
 
 def _at_login(port: str) -> str:
@@ -80,7 +100,7 @@ def _unanswered(link: Link, bauds: Sequence[int]) -> KheperaError:
     others = " Leave out --baud to try every rate." if len(bauds) == 1 else ""
     if link.last_heard:
         return KheperaError(
-            f"What answers {place} is not a Khepera: it sent '{printable(link.last_heard)}'. "
+            f"What answers {place} is no known robot: it sent '{printable(link.last_heard)}'. "
             f"Check the port, and that the robot is in a serial mode.{others}"
         )
     return NoAnswerError(

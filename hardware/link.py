@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 
 import serial
 
-from hardware.clock import Clock, RealClock
-from hardware.ports import other_users
 from hardware.protocol.codec import Command, Lines, wire_time_s
-from hardware.protocol.dialects import BANNER, UNIDENTIFIED, VERSION, Dialect
+from hardware.protocol.dialect import ANY_PROXIMITY, Dialect
+from hardware.safety.sharing import other_users
+from khepera.clock import Clock, RealClock
 from khepera.errors import KheperaError
 
 MAX_FAILURES = 8  # for one command
@@ -40,7 +40,7 @@ class Link:
     """Replies carry no sequence number, only their command's letter, but they come in order.
 
     So the link remembers which commands are still unanswered. It never asks a question whose
-    reply could be confused with one of theirs: it first asks for the version, and once that
+    reply could be confused with one of theirs: it first sends its `sync` command, and once that
     reply has come, all before it have come too or never will.
     """
 
@@ -59,7 +59,7 @@ class Link:
         self._line_count = 0
         self._lines = Lines(_ANY_ENDING)
         self._robbed = False  # bytes that had come were gone before we could read them
-        self.patience_s = UNIDENTIFIED.patience_s
+        self.sync, self.patience_s, self._banner = ANY_PROXIMITY, 0.3, rb"(?!)"
 
     def settle_on(self, dialect: Dialect) -> None:
         """Hold the robot to the line ending, and about the pace, that it has shown."""
@@ -67,7 +67,7 @@ class Link:
         if endings in ({b"\r\n"}, {b"\n\r"}):  # then noise cannot cut a number short
             self._lines = Lines(endings.pop())
         self.patience_s = max(dialect.patience_s, 3 * self.latency_s)
-        self.retries = 0
+        self.sync, self.retries, self._banner = dialect[dialect.sync], 0, dialect.banner
 
     @property
     def in_step(self) -> bool:
@@ -84,7 +84,7 @@ class Link:
             self._drain()
             lines_before = self._line_count
             if self._unanswered and self._could_confuse(command):
-                if self._exchange(VERSION, VERSION.encode()) is not None:
+                if self._exchange(self.sync, self.sync.encode()) is not None:
                     silent = 0
                     continue
             elif (values := self._exchange(command, line)) is not None:
@@ -109,6 +109,11 @@ class Link:
                 "replies. Close it."
             )
 
+    def try_once(self, command: Command) -> tuple | None:
+        """Ask a question whose answer never changes, and which the robot may not know."""
+        self._drain()
+        return self._exchange(command, command.encode())
+
     def tell(self, command: Command, arguments: Sequence[object] = ()) -> None:
         """Send a command without waiting. Its reply will be passed over."""
         self._send(command, command.encode(arguments))
@@ -123,14 +128,13 @@ class Link:
 
     def _could_confuse(self, command: Command) -> bool:
         letters = command.reply_letters
-        return command is not VERSION and any(c.reply_letters & letters for c in self._unanswered)
+        return command is not self.sync and any(c.reply_letters & letters for c in self._unanswered)
 
     def _exchange(self, command: Command, line: bytes) -> tuple | None:
         clock, baud = self.clock, self.port.baudrate
         sent_s = clock.now()
         self._send(command, line)
-        reply_bytes = 16 if command is VERSION else command.longest_reply_bytes
-        longest_s = wire_time_s(len(line) + reply_bytes, baud)
+        longest_s = wire_time_s(len(line) + command.longest_reply_bytes, baud)
         deadline_s = sent_s + longest_s + self.patience_s
         while True:
             # Judged before reading, so that a pause in this process is not taken for silence.
@@ -156,7 +160,7 @@ class Link:
                     self._unanswered.popleft()
                 self._booting = False
                 return command, values
-        if BANNER.search(reply) and not self._booting:
+        if re.search(self._banner, reply) and not self._booting:
             self.reboots += 1
             self._booting, self._awake_by_s = True, self.clock.now() + BOOT_S
         return None, None

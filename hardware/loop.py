@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
-from khepera.robot import Readings, Sense, WheelSpeeds
+from khepera.robot import Orders, Readings, Robot
 
 FREEZE_S = 0.5  # a step this much overdue has the guardian stop the wheels
+_LEAST_STEP_S = 0.001
 
 
 class Sample(NamedTuple):
@@ -16,7 +16,7 @@ class Sample(NamedTuple):
 
     time_s: float  # when the first sensor was asked for
     readings: Readings
-    speeds: WheelSpeeds | None  # as really applied; None if the step did not drive
+    speeds: Orders | None  # as applied, then any other outputs; None if it did not drive
     applied_s: float  # when the robot had confirmed them
     read_s: float = 0.0  # when the last reading, the counters if any, had arrived
 
@@ -27,7 +27,7 @@ class ControlLoop:
     A period of 0 runs as fast as the link allows. The counts stay valid however a run ends.
     """
 
-    def __init__(self, robot: SerialRobot, senses: Collection[Sense], period_s: float) -> None:
+    def __init__(self, robot: Robot, senses: Collection[str], period_s: float) -> None:
         if not 0 <= period_s < math.inf:
             raise KheperaError(f"A period must be 0 or more seconds, not {period_s}.")
         self.robot, self.senses, self.period_s = robot, frozenset(senses), period_s
@@ -40,7 +40,7 @@ class ControlLoop:
 
     def run(
         self,
-        decide: Callable[[Readings], WheelSpeeds | None],
+        decide: Callable[[Readings], Orders | None],
         *,
         steps: int | None = None,
         seconds: float | None = None,
@@ -80,6 +80,8 @@ class ControlLoop:
                     self.overruns += reached > slot
                     slot = max(slot + 1, reached)
                     clock.sleep_until(start_s + min(slot * period_s, end_s))
+                else:  # a robot with no cable takes no time to read
+                    clock.sleep_until(start_s + time_s + _LEAST_STEP_S)
                 self.elapsed_s = clock.now() - start_s
         finally:
             self.elapsed_s = clock.now() - start_s

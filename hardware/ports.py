@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 import serial
 
-from hardware.safety.duty import is_guardian
 from khepera.errors import KheperaError
 
 POLL_S = 0.01  # the longest that one read waits
@@ -30,12 +30,21 @@ def is_mock(name: str) -> bool:
     return name.lower().startswith("mock://")
 
 
+def known_start(name: str) -> tuple[int, int] | None:
+    """Which start the robot on this port began at, and its seed. Only a mock's name tells."""
+    options = dict(parse_qsl(name.partition("://")[2].lstrip("/?")))
+    with suppress(ValueError):
+        if is_mock(name):
+            return abs(int(options.get("start", 0))), abs(int(options.get("seed", 0))) % 2**63
+    return None
+
+
 def open_port(
-    name: str, baud: int, mock: Mapping[str, Any] | None = None, exclusive: bool = True
+    name: str, baud: int, hints: Mapping[str, Any] | None = None, exclusive: bool = True
 ) -> serial.Serial:
     """Open a device or a pyserial URL as 8N2.
 
-    `mock` gives options for a `mock://` port, which apply where its URL names none.
+    `hints` say what robot and world are expected. A mock becomes those, unless its URL differs.
     """
     try:
         port: Any = serial.serial_for_url(
@@ -47,7 +56,7 @@ def open_port(
             do_not_open=True,
         )
         if is_mock(name):
-            port.defaults = mock or {}
+            port.hints = hints or {}
         if not name.lower().startswith("rfc2217://"):  # which refuses one
             port.write_timeout = _WRITE_TIMEOUT_S
         port.open()
@@ -77,19 +86,6 @@ def is_bluetooth(name: str) -> bool:
         for each in comports()
         if each.device.lower() == name.lower().replace("/tty.", "/cu.")
     )
-
-
-def other_users(name: str) -> list[str]:
-    """The other programs that have a device open, as far as Linux tells us."""
-    device, users = os.path.realpath(name), []
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            files = {os.path.realpath(each) for each in (process / "fd").iterdir()}
-            serves_it = any(file.endswith("/ptmx") for file in files)  # a pseudo-terminal's far end
-            pid = int(process.name)
-            if device in files and not (serves_it or pid == os.getpid() or is_guardian(pid)):
-                users.append(f"{(process / 'comm').read_text().strip()}, process {pid}")
-    return users
 
 
 def _explained(name: str, error: Exception) -> str:

@@ -1,22 +1,17 @@
-"""A Khepera on a serial link: what all four models can do."""
+"""A robot on a serial link: what every model can do. `robots` holds what each adds."""
 
 import math
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from hardware.link import Link, LinkError
 from hardware.protocol.codec import wire_time_s
-from hardware.protocol.dialects import Dialect, wrapped
-from hardware.safety.gate import Gate
+from hardware.protocol.dialect import Dialect
 from hardware.safety.guardian import Guardian
 from khepera.errors import KheperaError
 from khepera.models import RobotModel
 from khepera.profile import nominal_profile
-from khepera.robot import STOP, Readings, Sense, WheelSpeeds
-
-if TYPE_CHECKING:
-    from hardware.mock.device import MockDevice
+from khepera.robot import STOP, Arena, Readings, Robot, WheelSpeeds
 
 _COUNTER_READS = 4
 _CONFIRM_S = 0.3  # a stop that is unconfirmed for this long is repeated by the guardian
@@ -28,50 +23,52 @@ class Evidence(NamedTuple):
     reason: str
 
 
-class SerialRobot:
-    """Satisfies `khepera.robot.Robot`. Get one from `hardware.connection.connect`."""
+class SerialRobot(Robot):
+    """Get one from `hardware.connection.connect`."""
 
+    dialects: ClassVar[tuple[Dialect, ...]]
+    guardian: Guardian | None = None
+    seen: Evidence
+    may_be_moving = True  # another program may have left it so
+    _stopping, _expected_within_s = False, math.inf
     _raw: tuple[int, ...] | None  # the counters as last read
     _total: tuple[int, int]
     _counted_s: float
 
-    def __init__(
-        self, link: Link, dialect: Dialect, firmware: str, guardian: Guardian | None = None
-    ) -> None:
+    def __init__(self, link: Link, dialect: Dialect, firmware: str) -> None:
         self.link, self.clock, self.dialect, self.firmware = link, link.clock, dialect, firmware
+        self.port_name, self.baud = str(link.port.port), link.port.baudrate
         self.model, self.profile = dialect.model, nominal_profile(dialect.model)
-        self.model_stated = self.profile_stated = False
-        self.seen: Evidence = Evidence(None, "")
-        self.gate, self.guardian = Gate(self.model), guardian
-        self.stalls = 0  # times that a blocked wheel switched the motors off
-        self.mock: MockDevice | None = getattr(link.port, "device", None)  # behind mock://
-        self.may_be_moving = True  # another program may have left it so
-        self._stopping, self._expected_within_s = False, math.inf
+        self.limit_speed(None)
         self._forget_counters()
 
+    retries = property(lambda self: self.link.retries)
+    reboots = property(lambda self: self.link.reboots)
+
+    @property
+    def arena(self) -> Arena | None:
+        return getattr(self.link.port, "arena", None)
+
     def evidence_of_model(self) -> Evidence:
-        return Evidence(self.dialect.model, "its replies to B and N")
+        return Evidence(self.dialect.model, "its version, and its number of sensors")
 
-    def read(self, senses: Collection[Sense]) -> Readings:
+    def read(self, senses: Collection[str]) -> Readings:
         """Ask for these senses and no others."""
-        ring = self.model.ring_size
-        infrared = self._ask("proximity") if "proximity" in self._questions(senses) else ()
-        return Readings(
-            infrared[:ring] if Sense.PROXIMITY in senses else (),
-            self._ask("light")[:ring] if Sense.LIGHT in senses else (),
-            self._floor(infrared) if Sense.FLOOR in senses else (),
-            self.counters() if Sense.COUNTERS in senses else (),
-        )
+        replies = {name: self._reply(name) for name in self._questions(senses)}
+        readings = Readings()
+        for sense in (each for each in self.model.senses if each in senses):
+            name, first = self.dialect.source(sense)
+            readings[sense] = replies[name][first : first + self.model.senses[sense].count]
+        return readings
 
-    def drive(self, speeds: WheelSpeeds) -> WheelSpeeds:
-        """Hold these speeds until told otherwise. Returns them as the gate let them through."""
-        applied = self.gate.speeds(*speeds)
-        self._move("set_speeds", *(round(s * self.dialect.speed_scale) for s in applied))
-        return applied
+    def _reply(self, name: str) -> tuple[int, ...]:
+        return self.counters() if name == "counters" else self._ask(name)
 
-    def limit_speed(self, max_speed: int | None) -> None:
-        """Set the gate's limit for the orders that follow, in speed units."""
-        self.gate = Gate(self.model, max_speed)
+    def apply(self, output: str, values: tuple[int, ...]) -> None:
+        if output == "speeds":
+            self._move("set_speeds", *(round(each * self.dialect.speed_scale) for each in values))
+        else:
+            self._ask(f"set_{output}", *values)
 
     def stop(self) -> None:
         """Stop the wheels, and see that the robot has heard."""
@@ -94,7 +91,6 @@ class SerialRobot:
         self.link.tell(self.dialect["set_speeds"], STOP)
 
     def expect_within(self, seconds: float) -> None:
-        """Have the guardian stop the wheels whenever this long passes with no call or order."""
         self._expected_within_s = seconds
         self._brief_guardian()
 
@@ -103,7 +99,7 @@ class SerialRobot:
         return WheelSpeeds(*(round(s / self.dialect.speed_scale) for s in self._ask("speeds")))
 
     def counters(self) -> tuple[int, int]:
-        """The wheel counters, carried on across a 32-bit wrap and across a reboot."""
+        """The wheel counters, carried on across a wrap and across a reboot."""
         raw, now_s = self._ask("counters"), self.clock.now()
         if self._raw is None or not self._within_reach(self._steps(raw), self._counted_s):
             raw, now_s = self._confirmed(raw), self.clock.now()
@@ -126,31 +122,27 @@ class SerialRobot:
         full_power = (self.dialect["set_pwm"].takes or ())[0][-1]
         applied = self.gate.power(left, right, full_power)
         self._move("set_pwm", *applied)
-        return applied
+        return WheelSpeeds(*applied)
 
     def set_led(self, led: int, on: bool) -> None:
         self._ask("set_led", led, int(on))
 
-    def step_time_s(self, senses: Collection[Sense], top_speed: int) -> float:
-        """How long the link takes to read these senses and, if `top_speed`, to drive."""
-        waits_s = (len(self._questions(senses)) + bool(top_speed)) * self.link.latency_s
-        return self._wire_time_s(senses, top_speed, self.link.port.baudrate) + waits_s
+    def step_time_s(self, senses: Collection[str], top_speed: int) -> float:
+        exchanges = len(self._questions(senses)) + bool(top_speed) * len(self.model.outputs)
+        return self._wire_time_s(senses, top_speed, self.baud) + exchanges * self.link.latency_s
 
-    def _wire_time_s(self, senses: Collection[Sense], top_speed: int, baud: int) -> float:
+    def _wire_time_s(self, senses: Collection[str], top_speed: int, baud: int) -> float:
         size = 0
-        for name in self._questions(senses):
+        orders = [f"set_{name}" for name in self.model.outputs if top_speed]
+        for name in (*self._questions(senses), *orders):
             command = self.dialect[name]
-            size += len(command.encode([0] * len(command.takes or ())))
+            arguments = [max(-top_speed, each[0]) for each in command.takes or ()]
+            size += len(command.encode(arguments))
             size += _TYPICAL_COUNTERS_BYTES if name == "counters" else command.longest_reply_bytes
-        if top_speed:
-            order = self.dialect["set_speeds"]
-            size += len(order.encode((-top_speed, -top_speed))) + order.longest_reply_bytes
         return wire_time_s(size, baud)
 
-    def require_period(self, senses: Collection[Sense], top_speed: int, period_s: float) -> None:
-        """Refuse a period that the link cannot carry."""
-        baud = self.link.port.baudrate
-        if (needed_s := self._wire_time_s(senses, top_speed, baud)) <= period_s:
+    def require_period(self, senses: Collection[str], top_speed: int, period_s: float) -> None:
+        if (needed_s := self._wire_time_s(senses, top_speed, self.baud)) <= period_s:
             # Replies are seldom at their longest.
             if self.step_time_s(senses, top_speed) - needed_s / 4 <= period_s:
                 return
@@ -167,21 +159,15 @@ class SerialRobot:
             else "No rate of this robot can: use a longer period"
         )
         raise KheperaError(
-            f"At {baud} baud a step takes up to {needed_s * 1000:.0f} ms on the wire, so the "
+            f"At {self.baud} baud a step takes up to {needed_s * 1000:.0f} ms on the wire, so the "
             f"link cannot carry a period of {period_s * 1000:g} ms. {fix}, or put the "
             "controller on the robot with `khepera flash`."
         )
 
-    def _questions(self, senses: Collection[Sense]) -> set[str]:
-        floor = "analog" if "analog" in self.dialect.commands else "proximity"
-        with suppress(ValueError):
-            return {floor if sense == Sense.FLOOR else Sense(sense).value for sense in senses}
-        raise KheperaError(f"The senses are {', '.join(Sense)}, not {senses!r}.")
-
-    def _floor(self, infrared: tuple[int, ...]) -> tuple[int, ...]:
-        if "analog" in self.dialect.commands:
-            return self._ask("analog", self.profile.floor.channel)
-        return infrared[self.model.ring_size :][: len(self.model.floor_sensors_mm)]
+    def _questions(self, senses: Collection[str]) -> Collection[str]:
+        if isinstance(senses, str) or not self.model.senses.keys() >= set(senses):
+            raise KheperaError(f"The senses are {', '.join(self.model.senses)}, not {senses!r}.")
+        return dict.fromkeys(self.dialect.source(s)[0] for s in self.model.senses if s in senses)
 
     def _within_reach(self, steps: Iterable[int], since_s: float) -> bool:
         """No wheel turns faster, so a longer step means that a digit was lost or changed."""
@@ -194,7 +180,7 @@ class SerialRobot:
         for _ in range(_COUNTER_READS):
             before, before_s = raw, self.clock.now()
             raw = self._ask("counters")
-            if self._within_reach(_difference(raw, before), before_s):
+            if self._within_reach(self._difference(raw, before), before_s):
                 return raw
         raise LinkError(
             f"The wheel counters on {self.link.port.port} jump further than a wheel can turn. "
@@ -203,7 +189,7 @@ class SerialRobot:
 
     def _steps(self, raw: tuple[int, ...]) -> tuple[int, int]:
         restarted = self._reboots != self.link.reboots
-        return _difference(raw, (0, 0) if self._raw is None or restarted else self._raw)
+        return self._difference(raw, (0, 0) if self._raw is None or restarted else self._raw)
 
     def _forget_counters(self) -> None:
         self._raw = None
@@ -224,11 +210,13 @@ class SerialRobot:
 
     def _brief_guardian(self) -> None:
         if self.guardian:
+            stop = self.dialect["set_speeds"].encode(STOP).decode()
             self.guardian.brief(
                 min(self._expected_within_s, _CONFIRM_S if self._stopping else math.inf),
-                stop=self.dialect.stop_line if self.may_be_moving else "",
+                stop=stop if self.may_be_moving else "",
             )
 
-
-def _difference(after: tuple[int, ...], before: tuple[int, ...]) -> tuple[int, int]:
-    return wrapped(after[0] - before[0]), wrapped(after[1] - before[1])
+    def _difference(self, after: tuple[int, ...], before: tuple[int, ...]) -> tuple[int, int]:
+        return self.dialect.wrapped(after[0] - before[0]), self.dialect.wrapped(
+            after[1] - before[1]
+        )

@@ -13,18 +13,13 @@ from khepera.controller import Controller, Input, Kind, Link, Node
 from khepera.errors import KheperaError
 from khepera.infrared import echo
 from khepera.models import RobotModel, robot_model
-from khepera.profile import Profile, ProximitySensor
+from khepera.profile import Profile, ProximitySensor, nominal_profile
 from khepera.robot import Sense
 
 _DISTANCES_MM = np.geomspace(1000, 0.1, 600)
 _TOLERANCE = 0.01  # of an input's range
 _MAX_RAMPS = 4  # for one input; each costs a Khepera II about 0.1 ms a step
 _END_SHARE = 0.1  # of full scale
-
-# By robot, and the model that its controller expects: a factor on the distances that it shows.
-# A I saturates twice as far from a wall as a II, so it must halve them to show the last 20 mm.
-# The way back did best at 1.4 in simulation: at 2, a II comes too near to walls.
-_DISTANCE_SCALES = {("khepera1", "khepera2"): 0.5, ("khepera2", "khepera1"): 1.4}
 
 
 def require_layout(controller: Controller, model: RobotModel) -> None:
@@ -41,7 +36,7 @@ def adapted(controller: Controller, profile: Profile) -> Controller:
     require_layout(controller, model)
     if profile == expected:
         return controller
-    scale = _DISTANCE_SCALES.get((model.name, controller.model.name), 1.0)
+    scale = dict(model.distance_scales).get(controller.model.name, 1.0)
     inputs: list[Input] = []
     sums: list[Node] = []  # one node stands in for each old input
     for each in controller.inputs:
@@ -64,12 +59,21 @@ def adapted(controller: Controller, profile: Profile) -> Controller:
         model=model,
         inputs=tuple(inputs),
         nodes=(*sums, *nodes),
-        wheels=(controller.wheels[0] + shift, controller.wheels[1] + shift),
+        outputs=tuple(row + shift for row in controller.outputs),
         origin=msgspec.structs.replace(controller.origin, profile=profile),
     )
 
 
+def suited(controller: Controller, model: RobotModel, profile: Profile | None) -> Controller:
+    """Without a profile, a robot of the controller's own model is taken to be its own robot."""
+    if not profile and controller.origin.profile and model == controller.model:
+        return controller
+    return adapted(controller, profile or nominal_profile(model))
+
+
 def _rescaled(source: Input, own: Profile, expected: Profile) -> Input:
+    if source.sense not in (Sense.LIGHT, Sense.FLOOR):
+        return source
     (low, high), (expected_low, expected_high) = (
         (p.light.bright, p.light.dark)
         if source.sense == Sense.LIGHT

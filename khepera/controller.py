@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike, NDArray
 from khepera.errors import KheperaError
 from khepera.models import RobotModel
 from khepera.profile import Floor, Light, Profile, nominal_profile
-from khepera.robot import Sense
 
 # Every number and every node's sum is 0 or lies between these in size. No product or sum of
 # such numbers can be infinite, NaN or denormal, so no target needs code for those.
@@ -30,7 +29,6 @@ MAX_LINKS = 65535
 # tanh(x) = x (945 + 105 x^2 + x^4) / (945 + 420 x^2 + 15 x^4), which passes 1 just before this.
 TANH_LIMIT = 3.75
 
-INPUT_SENSES = (Sense.PROXIMITY, Sense.LIGHT, Sense.FLOOR)
 NODE_NUMBERS = 4  # bias, threshold, decay_off, decay_on: a node's parameters before its weights
 
 
@@ -45,7 +43,7 @@ class Kind(IntEnum):
 class Input(NamedTuple):
     """value = (reading - offset) * gain, clamped to 0..1."""
 
-    sense: Sense
+    sense: str
     sensor: int
     offset: int
     gain: float
@@ -85,10 +83,10 @@ class Origin(Struct, frozen=True, omit_defaults=True):
 class Controller:
     model: RobotModel
     period_s: float
-    top_speed: int  # a wheel's speed is its node's value, clamped to -1..1, times this, rounded
+    top_speed: int  # in the model's units
     inputs: tuple[Input, ...]
     nodes: tuple[Node, ...]  # updated in this order
-    wheels: tuple[int, int]  # the sources that drive the left and the right wheel
+    outputs: tuple[int, ...]  # the nodes that drive the wheels, then the model's other outputs
     origin: Origin = field(default_factory=Origin)
     folder: Path = field(default=Path(), compare=False)  # where it was read from; never stored
 
@@ -96,14 +94,21 @@ class Controller:
         for problem in self._problems():
             raise KheperaError(f"The controller is not valid: {problem}.")
         # Hold exactly the numbers that will run, so that saving changes nothing.
-        gains = legal([each.gain for each in self.inputs]).tolist()
+        gains = storable([each.gain for each in self.inputs]).tolist()
         inputs = (each._replace(gain=gain) for each, gain in zip(self.inputs, gains, strict=True))
         object.__setattr__(self, "inputs", tuple(inputs))
         object.__setattr__(self, "nodes", _filled(self.nodes, self.parameters()))
 
     @property
-    def senses(self) -> frozenset[Sense]:
+    def senses(self) -> frozenset[str]:
         return frozenset(each.sense for each in self.inputs)
+
+    @property
+    def output_scaling(self) -> list[tuple[float, float]]:
+        """For each output: a node's value, clamped to -1..1, times the first, plus the second."""
+        others = (each for each in self.model.other_outputs for _ in range(each.count))
+        wheel = self.top_speed, 0
+        return [wheel, wheel, *(((c.high - c.low) / 2, (c.high + c.low) / 2) for c in others)]
 
     @property
     def link_count(self) -> int:
@@ -128,10 +133,10 @@ class Controller:
         for node in self.nodes:
             numbers += [node.bias, node.threshold, node.decay_off, node.decay_on]
             numbers += [link.weight for link in node.links]
-        return legal(numbers)
+        return storable(numbers)
 
     def with_parameters(self, parameters: ArrayLike) -> Controller:
-        return replace(self, nodes=_filled(self.nodes, legal(parameters)))
+        return replace(self, nodes=_filled(self.nodes, storable(parameters)))
 
     def _problems(self) -> Iterator[str]:
         first_node, end = len(self.inputs), len(self.inputs) + len(self.nodes)
@@ -141,12 +146,15 @@ class Controller:
             yield f"its period of {self.period_s} s is outside 0.005 to 2 s"
         if not 1 <= self.top_speed <= self.model.max_speed:
             yield f"its top speed of {self.top_speed} is outside 1 to {self.model.max_speed}"
-        if not all(first_node <= wheel < end for wheel in self.wheels):
-            yield "a wheel is driven by a node that does not exist"
+        if len(self.outputs) != self.model.output_count:
+            yield f"a {self.model.name} has {self.model.output_count} outputs to drive"
+        if not all(first_node <= row < end for row in self.outputs):
+            yield "a wheel or other output is driven by a node that does not exist"
         if self.origin.profile and self.origin.profile.model != self.model.name:
             yield f"it is for a {self.model.name} but its profile is for another model"
         for each in self.inputs:
-            if not 0 <= each.sensor < sensor_count(self.model, each.sense):
+            channel = self.model.inputs.get(each.sense)
+            if not (channel and 0 <= each.sensor < channel.count):
                 yield f"a {self.model.name} has no {each.sense} input {each.sensor}"
             if not isinstance(each.offset, int) or abs(each.offset) >= 2**15:
                 yield f"the input offset {each.offset} is not a 16-bit integer"
@@ -159,14 +167,7 @@ class Controller:
                     )
 
 
-def sensor_count(model: RobotModel, sense: Sense) -> int:
-    """How many sensors of this kind can feed a controller."""
-    if sense not in INPUT_SENSES:
-        return 0
-    return len(model.floor_sensors_mm) if sense == Sense.FLOOR else model.ring_size
-
-
-def legal(numbers: ArrayLike) -> NDArray[np.float32]:
+def storable(numbers: ArrayLike) -> NDArray[np.float32]:
     """As float32 within the controller's range: too small becomes 0, too large is clamped."""
     array = np.asarray(numbers)
     size = np.abs(array)

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, Origin
+from khepera.controller import Controller, Input, Kind, Link, Node, Origin
 from khepera.errors import KheperaError, lookup
 from khepera.files import UPDATE, read_bytes, write_atomically
 from khepera.models import robot_model
@@ -23,6 +23,13 @@ BUILTIN = Path(__file__).parent / "builtin"
 _HEADER = struct.Struct("<4sHI")  # magic, version, length of the deflated body
 _CHECKSUM = struct.Struct("<I")
 _DELAYED = 0x8000
+
+
+class _More(msgspec.Struct):
+    """What the fixed fields have no room for."""
+
+    model: str = ""
+    outputs: tuple[int, ...] = ()
 
 
 def load_controller(name: Path | str) -> Controller:
@@ -42,14 +49,21 @@ def save_controller(controller: Controller, path: Path | str) -> None:
 def encode(controller: Controller) -> bytes:
     model, inputs, nodes = controller.model, controller.inputs, controller.nodes
     links = [link for node in nodes for link in node.links]
+    name, senses, tail = (
+        model.name.encode(),
+        [*model.senses],
+        msgspec.to_builtins(controller.origin),
+    )
+    if len(name) > 8 or controller.outputs[2:]:
+        name, tail = b"", tail | {"model": model.name, "outputs": controller.outputs[2:]}
     body = [
-        struct.pack("<8sdd", model.name.encode(), model.speed_unit_mm_s, controller.period_s),
-        struct.pack("<5H", controller.top_speed, len(inputs), len(nodes), *controller.wheels),
-        *(struct.pack("<BBhf", INPUT_SENSES.index(each.sense), *each[1:]) for each in inputs),
+        struct.pack("<8sdd", name, model.speed_unit_mm_s, controller.period_s),
+        struct.pack("<5H", controller.top_speed, len(inputs), len(nodes), *controller.outputs[:2]),
+        *(struct.pack("<BBhf", senses.index(each.sense), *each[1:]) for each in inputs),
         *(struct.pack("<BHffff", node.kind, len(node.links), *node[2:]) for node in nodes),
         *(struct.pack("<H", link.source | link.delayed * _DELAYED) for link in links),
         *(struct.pack("<f", link.weight) for link in links),
-        msgspec.json.encode(controller.origin),
+        msgspec.json.encode(tail),
     ]
     deflated = zlib.compress(b"".join(body), 9)
     data = _HEADER.pack(MAGIC, VERSION, len(deflated)) + deflated
@@ -100,11 +114,8 @@ def _parse(body: bytes) -> Controller:
         return list(struct.iter_unpack(layout, data))
 
     [(name, speed_unit_mm_s, period_s)] = take("<8sdd")
-    model = robot_model(name.decode())
-    if speed_unit_mm_s != model.speed_unit_mm_s:
-        raise ValueError(f"its speed unit is not that of a {model.name}")
     [(top_speed, input_count, node_count, left, right)] = take("<5H")
-    inputs = [Input(INPUT_SENSES[sense], *rest) for sense, *rest in take("<BBhf", input_count)]
+    sensed = take("<BBhf", input_count)
     heads = take("<BHffff", node_count)
     link_count = sum(head[1] for head in heads)
     links = (
@@ -115,7 +126,11 @@ def _parse(body: bytes) -> Controller:
         Node(Kind(kind), tuple(next(links) for _ in range(count)), *numbers)
         for kind, count, *numbers in heads
     ]
-    origin = msgspec.json.decode(stream.read(), type=Origin)
-    return Controller(
-        model, period_s, top_speed, tuple(inputs), tuple(nodes), (left, right), origin
-    )
+    tail = stream.read()
+    origin, more = msgspec.json.decode(tail, type=Origin), msgspec.json.decode(tail, type=_More)
+    model = robot_model(name.rstrip(b"\0").decode() or more.model)
+    if speed_unit_mm_s != model.speed_unit_mm_s:
+        raise ValueError(f"its speed unit is not that of a {model.name}")
+    inputs = tuple(Input([*model.senses][sense], *rest) for sense, *rest in sensed)
+    outputs = left, right, *more.outputs
+    return Controller(model, period_s, top_speed, inputs, tuple(nodes), outputs, origin)

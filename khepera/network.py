@@ -1,4 +1,10 @@
-"""Runs controllers. The simulator and the host loop both call this one kernel."""
+"""Runs controllers. The simulator and the host loop both call this one kernel, `think`.
+
+`think` is compiled once, and interprets a program. For each node that matters, the program holds
+its kind, its row of `values`, its number of links and their sources' rows. `plan` writes it for a
+whole batch of controllers of one shape, and notes in `columns` which parameter each row of
+`weights` stands for. So lanes with different weights run the same program side by side.
+"""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,8 +14,6 @@ from numpy.typing import NDArray
 
 from khepera.compute.block import (
     INTEGER,
-    LANE,
-    NUMBER,
     ROWS_ELSEWHERE,
     Block,
     Layout,
@@ -21,42 +25,28 @@ from khepera.compute.block import (
 )
 from khepera.compute.jit import Kernel, Phase
 from khepera.compute.lanes import Lanes, absolute, clamp, minimum, nearest_multiple, splat, where
-from khepera.controller import (
-    INPUT_SENSES,
-    LARGEST,
-    NODE_NUMBERS,
-    SMALLEST,
-    TANH_LIMIT,
-    Controller,
-    Kind,
-    sensor_count,
-)
+from khepera.controller import LARGEST, NODE_NUMBERS, SMALLEST, TANH_LIMIT, Controller, Kind
 from khepera.errors import KheperaError
-from khepera.models import MAX_FLOOR_SENSORS, MAX_RING_SENSORS
-from khepera.robot import Readings, WheelSpeeds
+from khepera.models.record import MAX_CHANNEL_VALUES
+from khepera.robot import Orders, Readings, WheelSpeeds
 
 BRAIN = Layout(
-    # These three are adjacent, so that an input can name any of them by one row number.
-    proximity=rows(MAX_RING_SENSORS),
-    light=rows(MAX_RING_SENSORS),
-    floor=rows(MAX_FLOOR_SENSORS),
-    left=LANE,
-    right=LANE,
+    channels=rows(MAX_CHANNEL_VALUES),  # in the order of `RobotModel.rows`
     weights=ROWS_ELSEWHERE,  # when each lane has its own controller
     common_weights=table("f4"),  # when all have the same one, which is faster
     values=ROWS_ELSEWHERE,  # the inputs, the nodes, the nodes a step ago, and the charges
     input_rows=table("i4"),
     input_offsets=table("f4"),
     input_gains=table("f4"),
-    program=table("u4"),  # for each node that matters: its kind, its row, a count, its sources
-    columns=table("u4"),  # for each row of `weights`: its place among the parameters
+    program=table("u4"),
+    columns=table("u4"),
     input_count=INTEGER,
     node_count=INTEGER,
     program_length=INTEGER,
     weight_count=INTEGER,
-    left_row=INTEGER,
-    right_row=INTEGER,
-    top_speed=NUMBER,
+    output_count=INTEGER,
+    output_rows=table("i4"),
+    output_scaling=table("f4"),
 )
 
 
@@ -105,14 +95,15 @@ def _think(address: int, lanes_differ: int) -> None:
     s = block_at(address, BRAIN)
     values = s.values
     for i in range(s.input_count):
-        reading = s.proximity[s.input_rows[i]]
+        reading = s.channels[s.input_rows[i]]
         values[i] = clamp((reading - s.input_offsets[i]) * s.input_gains[i], 0, 1)
     if lanes_differ:
         _update_nodes(s, s.weights)
     else:
         _update_nodes(s, s.common_weights)
-    s.left = nearest_multiple(clamp(values[s.left_row], -1, 1) * s.top_speed, 1)
-    s.right = nearest_multiple(clamp(values[s.right_row], -1, 1) * s.top_speed, 1)
+    for i in range(s.output_count):
+        scaled = clamp(values[s.output_rows[i]], -1, 1) * s.output_scaling[2 * i]
+        s.channels[i] = nearest_multiple(scaled + s.output_scaling[2 * i + 1], 1)
 
 
 think = Phase(_think)
@@ -147,16 +138,16 @@ def wire(block: Block, shape: Controller) -> Wiring:
         weights=zero_rows(size),
         common_weights=np.zeros(size),
         values=zero_rows(len(inputs) + 3 * len(nodes)),
-        input_rows=[INPUT_SENSES.index(i.sense) * MAX_RING_SENSORS + i.sensor for i in inputs],
+        input_rows=[shape.model.rows[each.sense][each.sensor] for each in inputs],
         input_offsets=[each.offset for each in inputs],
         input_gains=[each.gain for each in inputs],
         program=np.zeros(size),
         columns=np.zeros(size),
         input_count=len(inputs),
         node_count=len(nodes),
-        left_row=shape.wheels[0],
-        right_row=shape.wheels[1],
-        top_speed=shape.top_speed,
+        output_count=len(shape.outputs),
+        output_rows=shape.outputs,
+        output_scaling=shape.output_scaling,
     )
     return Wiring.of(shape)
 
@@ -164,7 +155,7 @@ def wire(block: Block, shape: Controller) -> Wiring:
 def plan(s: State, kinds: NDArray, first_links: NDArray, sources: NDArray, batch: NDArray) -> None:
     """Write a program that skips what no controller of the batch needs.
 
-    Leaving out a link of weight 0, or a node that no wheel depends on, changes no wheel speed.
+    Leaving out a link of weight 0, or a node that no output depends on, changes no output.
     """
     inputs, nodes = s.input_count, s.node_count
     used = np.zeros(batch.shape[1], np.bool_)
@@ -172,7 +163,9 @@ def plan(s: State, kinds: NDArray, first_links: NDArray, sources: NDArray, batch
         for column in range(len(used)):
             used[column] |= batch[individual, column] != 0
     needed = np.zeros(nodes, np.bool_)
-    needed[s.left_row - inputs] = needed[s.right_row - inputs] = growing = True
+    for i in range(s.output_count):
+        needed[s.output_rows[i] - inputs] = True
+    growing = True
     while growing:
         growing = False
         for node in range(nodes - 1, -1, -1):
@@ -237,16 +230,16 @@ def pruned(controller: Controller) -> Controller:
         controller,
         inputs=tuple(controller.inputs[each] for each in used_inputs),
         nodes=tuple(nodes),
-        wheels=(renumbered[controller.wheels[0]], renumbered[controller.wheels[1]]),
+        outputs=tuple(renumbered[row] for row in controller.outputs),
     )
 
 
 class Runner:
-    """One controller at work on the host: raw readings in, wheel speeds out."""
+    """One controller at work on the host: raw readings in, orders out."""
 
     def __init__(self, controller: Controller) -> None:
         self.controller = controller
-        self._sizes = {s: sensor_count(controller.model, s) for s in controller.senses}
+        self._rows = {sense: controller.model.rows[sense] for sense in controller.senses}
         self._block = Block(BRAIN)
         install(self._block, controller)
         think(self._block.address)  # compile now, not in the first control period
@@ -255,18 +248,19 @@ class Runner:
     def reset(self) -> None:
         self._block.values[:] = 0
 
-    def step(self, readings: Readings) -> WheelSpeeds:
-        block = self._block
-        for sense, size in self._sizes.items():
-            values = getattr(readings, sense)
-            if len(values) != size:
+    def step(self, readings: Readings) -> Orders:
+        channels = self._block.channels[:, 0]
+        for sense, place in self._rows.items():
+            values = readings.get(sense, ())
+            if len(values) != len(place):
                 raise KheperaError(
-                    f"The controller needs {size} {sense} readings, but got {len(values)}. "
+                    f"The controller needs {len(place)} {sense} readings, but got {len(values)}. "
                     "Read all of `controller.senses`."
                 )
-            getattr(block, sense)[:size, 0] = values
-        think(block.address)
-        return WheelSpeeds(int(block.left[0]), int(block.right[0]))
+            channels[place.start : place.stop] = values
+        think(self._block.address)
+        orders = tuple(map(int, channels[: len(self.controller.outputs)]))
+        return orders if orders[2:] else WheelSpeeds(*orders)
 
     @property
     def activity(self) -> NDArray[np.float32]:

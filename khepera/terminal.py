@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
 Json = Annotated[bool, Parameter(help="Print one JSON object on stdout, and nothing else there.")]
 Positive = Parameter(validator=validators.Number(gt=0, lt=2**31))
+Count = Annotated[int | None, Positive]
 Seed = Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**63))]
 
 
@@ -40,3 +41,13 @@ def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:
     encoding = sys.stdout.encoding or "utf-8"  # which may lack a letter of some file's name
     text = json.dumps(result) if as_json else text
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def upload_bar(items: Sequence[Any]) -> Iterable[Any]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(
+        items, "Uploading", console=console, transient=True, disable=not console.is_terminal
+    )

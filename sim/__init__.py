@@ -14,7 +14,8 @@ from sim.episode import (
     scatter,
     uniform,
 )
-from sim.evaluator import Scores, evaluate
+from sim.evaluator import evaluate
+from sim.scores import Scores
 from sim.task import Episode, Sensors, Task
 from sim.taskfile.plans import read_plan
 from sim.tasks import load_task

@@ -6,7 +6,6 @@ import numpy as np
 
 from khepera.compute.block import block_at
 from khepera.compute.lanes import splat
-from khepera.models import MAX_RING_SENSORS
 from sim.engine.motion import gap
 from sim.engine.noise import random_bits
 from sim.engine.start_floor import bounds_hold_start_floor, on_start_floor
@@ -20,7 +19,7 @@ ZERO, HALF, ONE = np.array([0, 0.5, 1], "f4")  # a literal would widen a sum to 
 
 def uniform(e: Episode, low: float, high: float) -> float:
     """A random number from the episode's own stream, so that runs repeat exactly."""
-    return low + (high - low) * (random_bits(e) * 2.0**-32)
+    return low + (high - low) * (random_bits(e._whole) * 2.0**-32)
 
 
 def face(e: Episode, heading_deg: float) -> None:
@@ -41,8 +40,8 @@ def forward_speed(e: Episode) -> float:
 def nearness(e: Episode) -> float:
     """The highest proximity reading above that sensor's idle level, from 0 to 1."""
     highest = ZERO
-    for i in range(MAX_RING_SENSORS):  # rows that are not simulated stay 0
-        highest = max(highest, e.proximity[i] - e.offset[i])
+    for i in range(len(e.proximity)):  # rows that are not simulated stay 0
+        highest = max(highest, e.proximity[i] - e._whole.offset[i])
     return highest / e.full_scale
 
 
@@ -68,9 +67,9 @@ def on_patch(e: Episode) -> bool:
 
 def clearance(e: Episode, x: float, y: float, ignored_disc: int = -1) -> float:
     """How far a point is from the nearest wall or disc. Too slow to call at every step."""
-    s = block_at(e.own_address, SIM)
+    s = block_at(e._whole.own_address, SIM)
     s.scratch = gap(s, splat(x), splat(y), 0, ignored_disc)
-    return e.scratch
+    return e._whole.scratch
 
 
 def scatter(e: Episode, x0: float, x1: float, y0: float, y1: float, gap_mm: float = 5) -> None:
@@ -78,12 +77,12 @@ def scatter(e: Episode, x0: float, x1: float, y0: float, y1: float, gap_mm: floa
 
     Sealed space is left out, unless the rectangle holds nothing else.
     """
-    e.scatter_bounds[0], e.scatter_bounds[1] = min(x0, x1), max(x0, x1)
-    e.scatter_bounds[2], e.scatter_bounds[3] = min(y0, y1), max(y0, y1)
-    confined, sealed = bounds_hold_start_floor(e), False
+    bounds = e._whole.scatter_bounds
+    bounds[0], bounds[1], bounds[2], bounds[3] = min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1)
+    confined, sealed = bounds_hold_start_floor(e._whole), False
     for _ in range(_TRIES):
         e.x, e.y = uniform(e, x0, x1), uniform(e, y0, y1)
-        sealed = confined and not on_start_floor(e)
+        sealed = confined and not on_start_floor(e._whole)
         if not sealed and clearance(e, e.x, e.y) >= e.radius + gap_mm:
             break
     if sealed:  # no place was found: out of the room, the start is refused

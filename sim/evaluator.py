@@ -2,20 +2,20 @@
 
 import math
 import os
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from khepera.compute.jit import Kernel
 from khepera.compute.lanes import LANES
-from khepera.controller import LARGEST, SMALLEST, Controller, legal
+from khepera.controller import LARGEST, SMALLEST, Controller, storable
 from khepera.errors import KheperaError
 from khepera.network import Wiring
-from sim.crew import together
 from sim.engine.batch import run_episodes
+from sim.scores import Scores
 from sim.simulation import Simulation
 from sim.task import Task
+from sim.threads import in_threads
 
 MAX_EPISODES = 2**32  # for one controller and one seed
 MAX_THREADS = 256
@@ -23,23 +23,6 @@ _STEPS_A_CALL = 20_000_000  # bounds memory, and how long Ctrl-C waits
 _EPISODES_A_CALL = 100_000
 _STEPS_A_TEST = 5_000_000
 _STEPS_A_THREAD = 4_000  # less work is done before another thread would wake
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Means over trials, a row for each controller."""
-
-    fitness: NDArray[np.float64]
-    std: NDArray[np.float64]  # of the fitness from one trial to the next
-    by_start: NDArray[np.float64]  # the fitness from each start
-    reports: dict[str, NDArray[np.float64]]  # each of the task's reports, from each start
-    steps: int  # robot steps simulated in all
-
-    @property
-    def descriptors(self) -> NDArray[np.float64]:
-        """All the reports side by side, averaged over the starts."""
-        columns = [each.mean(axis=1) for each in self.reports.values()]
-        return np.column_stack(columns) if columns else np.empty((len(self.fitness), 0))
 
 
 def all_cores() -> int:
@@ -59,12 +42,11 @@ class Evaluator:
         self._simulations = [Simulation(task, shape)]
         self._wiring = Wiring.of(shape)
         self._width = len(shape.parameters())
-        block = self._simulations[0].block
-        self._report_size = int(block.report_size[0])
+        self._report_size = int(self._simulations[0].block.report_size[0])
         self._report_columns: dict[str, int | slice] = {}
         column = 2  # after the fitness and the steps
         for name in task.reports:
-            length = block.layout.fields[name].length
+            length = self._simulations[0].view.fields[name].length
             self._report_columns[name] = slice(column, column + length) if length else column
             column += length or 1
 
@@ -78,8 +60,8 @@ class Evaluator:
     ) -> Scores:
         """With `shared_noise`, every row meets the same robots, starts and noise."""
         batch, starts = np.ascontiguousarray(parameters), len(self.task.starts)
-        if batch.dtype != np.float32 or not _is_legal(batch.ravel()):
-            batch = legal(batch)
+        if batch.dtype != np.float32 or not _is_storable(batch.ravel()):
+            batch = storable(batch)
         if batch.ndim != 2 or batch.shape[1] != self._width:
             raise KheperaError(
                 f"Expected a row of {self._width} parameters for each controller, but the "
@@ -118,14 +100,14 @@ class Evaluator:
             self._simulations.append(Simulation(self.task, self.shape))
         job = (*self._wiring, batch, seed, shared, first, np.zeros(1, np.int64), results)
         run = run_episodes.compiled
-        if any(together(lambda each: run(each.block.address, *job), self._simulations[:threads])):
+        if any(in_threads(lambda each: run(each.block.address, *job), self._simulations[:threads])):
             failed, self._simulations = self._simulations, [Simulation(self.task, self.shape)]
             for simulation in failed:
                 simulation.raise_fault()
 
 
 @Kernel
-def _is_legal(numbers: NDArray) -> bool:
+def _is_storable(numbers: NDArray) -> bool:
     """Nearly every batch is, and looking is far faster than making it so."""
     wrong = 0
     for i in range(len(numbers)):

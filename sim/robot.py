@@ -4,10 +4,9 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from khepera.controller import INPUT_SENSES, sensor_count
 from khepera.models import RobotModel
 from khepera.profile import Profile
-from khepera.robot import Readings, Sense, WheelSpeeds
+from khepera.robot import Readings, Robot, Sense
 from sim.engine.setup import set_pace, use_sensors
 from sim.simulation import Pose, Scene, Simulation
 from sim.task import Task
@@ -17,8 +16,8 @@ _INSTANT_S = 1e-9
 _JITTER_S = 0.003  # by which a host may read sooner in one step than in another
 
 
-class SimulatedRobot:
-    """Time passes only in `advance`.
+class SimulatedRobot(Robot):
+    """It is its own clock and its own arena. Time passes only while someone sleeps on it.
 
     The task's clock starts with the readings that first set a wheel turning. So, as in the
     simulator, its hooks act just before each step's readings and not between those and the order.
@@ -45,8 +44,11 @@ class SimulatedRobot:
         self.model, self.profile = self.task.model, self.task.robot_profile
         self.simulation = Simulation(self.task)
         self._block = block = self.simulation.block
-        self._sizes = {sense: sensor_count(self.model, sense) for sense in INPUT_SENSES}
-        use_sensors(block, [(sense, i) for sense, n in self._sizes.items() for i in range(n)])
+        self.clock, self._now_s, self.profile_known = self, 0.0, bool(self.task.profile)
+        self.limit_speed(self.model.max_speed)
+        use_sensors(
+            block, [(c.name, i) for c in self.model.inputs.values() for i in range(c.count)]
+        )
         self.simulation.begin(seed, [start])
         block.latency[0] = 0  # whoever calls `drive` supplies the real one
         block.motor_lag[0] += motor_lag_s
@@ -58,25 +60,32 @@ class SimulatedRobot:
         self.touching = False
         self._started = False
         self._deciding_s: float | None = None  # since the first reading after the last order
-        self._unread = set(INPUT_SENSES)  # in this step of the task
+        self._unread = set(self.model.inputs)  # in this step of the task
         self._until_step_s = self.task.period_s
         self._final_outcome: dict[str, Any] | None = None
 
-    def read(self, senses: Collection[Sense]) -> Readings:
+    @property
+    def arena(self) -> "SimulatedRobot":
+        return self
+
+    def now(self) -> float:
+        return self._now_s
+
+    def sleep_until(self, moment_s: float) -> None:
+        self.advance(max(moment_s - self._now_s, 0))
+
+    def read(self, senses: Collection[str]) -> Readings:
         if self._deciding_s is None or self._deciding_s > self.task.period_s:
             self._deciding_s = 0.0
         self._sense(senses)
         self._unread.difference_update(senses)
-        readings = {
-            str(sense): tuple(map(int, getattr(self._block, sense)[:size, 0].tolist()))
-            for sense, size in self._sizes.items()
-            if sense in senses
-        }
+        fields, wanted = self.simulation.fields, (s for s in self.model.inputs if s in senses)
+        readings = Readings({s: tuple(map(int, fields[s][:, 0].tolist())) for s in wanted})
         if Sense.COUNTERS in senses:
             readings["counters"] = tuple(round(mm / self.model.count_mm) for mm in self.travel_mm)
-        return Readings(**readings)
+        return readings
 
-    def _sense(self, senses: Collection[Sense]) -> None:
+    def _sense(self, senses: Collection[str]) -> None:
         """Bring at least these senses up to date in the block."""
         self.simulation.sense()
 
@@ -86,20 +95,22 @@ class SimulatedRobot:
         block.x[0], block.y[0] = x_mm, y_mm
         block.cos[0], block.sin[0] = math.cos(heading), math.sin(heading)
 
-    def drive(self, speeds: WheelSpeeds) -> WheelSpeeds:
-        limit = self.model.max_speed
-        applied = WheelSpeeds(*(max(-limit, min(limit, speed)) for speed in speeds))
-        self.turn_wheels(*applied)
-        return applied
+    def apply(self, output: str, values: tuple[int, ...]) -> None:
+        if output == "speeds":
+            self.turn_wheels(*values)
+        else:
+            self.simulation.fields[output][:, 0] = values
 
     def turn_wheels(self, left: float, right: float) -> None:
         self._block.left[0], self._block.right[0] = left, right
         if (left or right) and self._deciding_s and not self._started:
             self._until_step_s -= min(self._deciding_s + _JITTER_S, self.task.period_s / 2)
-        self._started |= bool(left or right)
+        self.may_be_moving = bool(left or right)
+        self._started |= self.may_be_moving
         self._deciding_s = None
 
     def advance(self, seconds: float) -> None:
+        self._now_s += seconds
         if self._deciding_s is not None:
             self._deciding_s += seconds
         while seconds > _INSTANT_S:
@@ -113,7 +124,7 @@ class SimulatedRobot:
                 if self._until_step_s <= _INSTANT_S:
                     self._until_step_s += self.task.period_s
                     self._sense(self._unread)  # the hooks may look at any sensor
-                    self._unread = set(INPUT_SENSES)
+                    self._unread = set(self.model.inputs)
                     if self.simulation.judge(live=1):
                         self._final_outcome = self.outcome
 
@@ -164,5 +175,14 @@ class SimulatedRobot:
     @property
     def outcome(self) -> dict[str, Any]:
         """The fitness and the task's reports: so far, or as they stood when the episode ended."""
-        names = ("fitness", *self.task.reports)
-        return self._final_outcome or {n: getattr(self._block, n)[..., 0].tolist() for n in names}
+        return self._final_outcome or {n: v.tolist() for n, v in self.simulation.outcome().items()}
+
+    def verdict(self) -> tuple[dict[str, Any], str]:
+        """The task's own, as figures and as a sentence."""
+        figures = (
+            f"{name} {' '.join(f'{v:.4g}' for v in (each if isinstance(each, list) else [each]))}"
+            for name, each in self.outcome.items()
+        )
+        facts = {"outcome": self.outcome, "bumps": self.bumps, "pose": self.pose._asdict()}
+        words = f"The mock robot, at {self.task.name}: {', '.join(figures)}."
+        return {"task": self.task.name, **facts}, words

@@ -14,9 +14,11 @@ from khepera.network import install, think
 from sim.engine import lifecycle
 from sim.engine.motion import move
 from sim.engine.sensors import SENSE
-from sim.engine.setup import new_block, set_pace, task_layout
+from sim.engine.setup import new_block, set_pace, view_of
 from sim.engine.start_floor import confine_starts
-from sim.hooks import compiled_hooks, failure
+from sim.engine.state import Fault
+from sim.hooks import compiled_hooks
+from sim.hooks.blame import failure
 from sim.task import Task
 from sim.world import Disc, Lamp, Patch, Wall
 
@@ -44,8 +46,10 @@ class Simulation:
     def __init__(self, task: Task, controller: Controller | None = None) -> None:
         self.task = task
         self._sense = SENSE[task.conditions.infrared]
-        self._hooks = compiled_hooks(task_layout(task), task.start, task.step, task.finish)
-        self.block = new_block(task, controller.inputs if controller else (), self._hooks.address)
+        self.view, inputs = view_of(task), controller.inputs if controller else ()
+        self._hooks = compiled_hooks(self.view, task.start, task.step, task.finish)
+        self.block = new_block(task, self.view, inputs, self._hooks.address)
+        self.fields = self.view.arrays(self.block.memory)  # what hooks see, with lanes last
         if controller:
             _require_fit(controller, task)
             install(self.block, controller)
@@ -78,19 +82,21 @@ class Simulation:
         return int(self.block.ended[0])
 
     def raise_fault(self) -> None:
-        fault = int(self.block.fault[0])
-        if not fault:
+        block, task = self.block, self.task
+        if not block.fault[0]:
             return
-        self.block.fault[0] = 0
-        if fault < 0:
-            hook, lane = divmod(-1 - fault, LANES)
-            hooks = self.task.start, self.task.step, self.task.finish
-            raise failure(hooks[hook], self.block, lane)
+        fault, lane, block.fault[0] = Fault(block.fault[0]), int(block.fault_lane[0]), Fault.NONE
+        if fault != Fault.OVERLAP:
+            raise failure(getattr(task, fault.name.lower()), self.view, block, lane)
         raise KheperaError(
-            f"Start {fault - 1} of {self.task.name} (counting from 0) puts the robot or a box "
-            f"inside something or outside the room. Move it: a {self.task.model.name}'s radius is "
-            f"{self.task.model.radius_mm} mm."
+            f"Start {block.start[lane]:.0f} of {task.name} (counting from 0) puts the robot or a "
+            f"box inside something or outside the room. Move it: a {task.model.name}'s radius is "
+            f"{task.model.radius_mm} mm."
         )
+
+    def outcome(self, lane: int = 0) -> dict[str, NDArray[np.float32]]:
+        """The fitness so far, and the task's reports."""
+        return {name: self.fields[name].T[lane].copy() for name in ("fitness", *self.task.reports)}
 
     def pose(self, lane: int = 0) -> Pose:
         block = self.block

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -15,12 +15,10 @@ from khepera.models import KHEPERA2, RobotModel
 from khepera.profile import Profile, nominal_profile
 from khepera.robot import Sense
 from sim.conditions import ANY_ROBOT, NOMINAL, ONE_ROBOT, VARIED, Conditions
+from sim.scores import Scores
+from sim.view import Episode
 from sim.world import World
 
-if TYPE_CHECKING:
-    from sim.evaluator import Scores
-
-Episode: TypeAlias = Any  # one robot's state inside a hook; docs/tasks.md lists its fields
 Hook = Callable[[Episode], None]
 Directions = Literal["all", "none"] | tuple[Annotated[float, Meta(ge=-360, le=360)], ...]
 
@@ -35,11 +33,6 @@ def nothing(e: Episode) -> None:
     pass
 
 
-def central_floor_sensor(model: RobotModel) -> int:
-    places = model.floor_sensors_mm
-    return min(range(len(places)), key=lambda i: abs(places[i][1]))
-
-
 class Sensors(Struct, frozen=True, forbid_unknown_fields=True):
     """The controller's inputs. A direction, in degrees to the left, picks the nearest sensor."""
 
@@ -47,6 +40,7 @@ class Sensors(Struct, frozen=True, forbid_unknown_fields=True):
     light: Directions = "none"
     light_on_off: bool = False
     floor: bool = False  # 1 over black, else 0
+    others: tuple[str, ...] = ()  # of the model's `other_senses`
 
 
 class Source(NamedTuple):
@@ -81,7 +75,7 @@ class Task:
     finish: Hook = nothing  # when done or out of steps; may clear `e.done` to go on
     memory: Mapping[str, int] = field(default_factory=dict)  # the task's own fields: name, length
     reports: tuple[str, ...] = ()  # fields whose final values are returned with the fitness
-    summarise: Callable[["Scores"], dict[str, Any]] | None = None  # for `khepera evaluate`
+    summarise: Callable[[Scores], dict[str, Any]] | None = None  # for `khepera evaluate`
 
     model: RobotModel = KHEPERA2
     profile: Profile | None = None  # None is a typical robot of the model
@@ -174,19 +168,25 @@ class Task:
         scaling = (light.dark, 1 / span)
         if sensors.light_on_off:
             scaling = (round(light.dark + _LIGHT_SWITCH * span), span / abs(span))
-        central = central_floor_sensor(self.model)
+        central = self.model.central_floor_sensor
         blackness = (floor.white + floor.black) // 2, 1.0 if floor.black > floor.white else -1.0
         gain = 1 / self.model.full_scale
+        others = (lookup("sense", name, self.model.inputs) for name in sensors.others)
         return (
             *(Input(Sense.PROXIMITY, i, 0, gain) for i in self._ring(sensors.proximity)),
             *(Input(Sense.LIGHT, i, *scaling) for i in self._ring(sensors.light)),
             *([Input(Sense.FLOOR, central, *blackness)] if sensors.floor else []),
+            *(
+                Input(c.name, i, c.low, 1 / (c.high - c.low))
+                for c in others
+                for i in range(c.count)
+            ),
         )
 
-    def controller(self, nodes: Sequence[Node], wheels: tuple[int, int]) -> Controller:
+    def controller(self, nodes: Sequence[Node], outputs: Sequence[int]) -> Controller:
         """A controller with this task's robot, pace and inputs."""
         robot = self.model, self.period_s, self.top_speed, self.inputs
-        return Controller(*robot, tuple(nodes), wheels, self.origin)
+        return Controller(*robot, tuple(nodes), tuple(outputs), self.origin)
 
     def _ring(self, directions: Directions) -> list[int]:
         mounts = self.model.mounts_deg

@@ -8,7 +8,7 @@ import numpy as np
 
 from khepera.cli import execute
 from khepera.khc import load_controller
-from sim.evaluator import Scores, evaluate
+from sim import Scores, evaluate
 from sim.tasks import load_task
 
 

@@ -21,12 +21,11 @@ from msgspec.structs import replace
 from benchmarks.studies.recordings import write_khepera2_tables
 from evolve.api import evolve
 from hardware.autopilot import Autopilot
-from hardware.calibration.bench import lend_a_hand
-from hardware.calibration.guided import measure_floor, measure_light
+from hardware.calibration.guided import lend_a_hand, measure_floor, measure_light
 from hardware.calibration.wall import measure_wall
 from hardware.connection import connect
-from hardware.mock.staging import what_the_mock_did
 from hardware.serial_robot import SerialRobot
+from khepera.cli.cable import verdict
 from khepera.controller import Controller
 from khepera.khc import load_controller, save_controller
 from khepera.models import robot_model
@@ -71,8 +70,7 @@ class Mock:
     def calibration(self) -> tuple[Profile, float, float]:
         """The profile, the worst error of an offset, and the seconds taken at the wall."""
         with self.connected("wall", self.seed, self.tables_before) as robot:
-            assert robot.mock
-            body, began_s = robot.mock.body, robot.clock.now()
+            body, began_s = robot.arena, robot.clock.now()
             profile, seconds = measure_wall(robot).profile, robot.clock.now() - began_s
             hand = partial(lend_a_hand, body)
             light, floor = measure_light(robot, hand), measure_floor(robot, hand)
@@ -85,21 +83,18 @@ class Mock:
         profile = self.calibration[0] if calibrated else None
         for episode in range(EPISODES[task]):
             with self.connected(task, episode, self.tables, profile) as robot:
-                assert robot.mock
-                robot.model_stated, body = told, robot.mock.body
+                robot.model_known, body = told, robot.arena
                 Autopilot(robot, controller).drive(
                     seconds=body.task.steps * body.task.period_s, until=lambda b=body: b.finished
                 )
-                verdict = what_the_mock_did(robot.mock, robot.clock.now())[0]
-                scores.append(verdict["outcome"]["fitness"])
+                scores.append(verdict(robot)[0]["outcome"]["fitness"])
         return float(np.mean(scores))
 
     def roam(self, controller: Controller, calibrated: bool, told: bool) -> tuple[int, float]:
         """Contacts with walls, and the metres between its places at each second."""
         profile = self.calibration[0] if calibrated else None
         with self.connected("avoid", 0, self.tables, profile) as robot:
-            assert robot.mock
-            robot.model_stated, body, poses = told, robot.mock.body, []
+            robot.model_known, body, poses = told, robot.arena, []
             pilot = Autopilot(robot, controller)
             pilot.drive(seconds=ROAM_S, observe=lambda _: poses.append(body.pose[:2]))
         places = poses[:: round(1 / controller.period_s)]
@@ -115,7 +110,7 @@ class Treatment(NamedTuple):
     conditions: str  # that the controller was evolved under
     evolved_for: str
     calibrated: bool = False
-    told: bool = True  # whether `run` is given --model
+    told: bool = True  # whether the controller is adapted to the model
 
 
 def treatments(model: str) -> dict[str, Treatment]:

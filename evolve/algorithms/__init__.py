@@ -1,5 +1,6 @@
 """The search algorithms that `--algorithm` offers."""
 
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -13,12 +14,12 @@ class Algorithm(NamedTuple):
     population: int
     generations: int
     network: str | None = None  # in place of the task's default
-    options: tuple[float, ...] = ()
+    options: Mapping[str, float] = {}
     general: bool = True  # or only for tasks that choose it
 
     def search(self, encoding: Encoding, population: int, seed: int, **named: float) -> Search:
         function = resolve_name(self.function)
-        return function(encoding, population, seed, *self.options, **named)
+        return function(encoding, population, seed, **{**self.options, **named})
 
 
 ALGORITHMS = {
@@ -31,7 +32,9 @@ ALGORITHMS = {
 }
 
 PUBLISHED = {
-    "box-pushing": ALGORITHMS["steady-state"]._replace(network="recurrent", options=(250,)),
+    "box-pushing": ALGORITHMS["steady-state"]._replace(
+        network="recurrent", options={"promising": 250}
+    ),
     "landmark": ALGORITHMS["generational"]._replace(network="tagged", generations=5000),
 }
 

@@ -12,11 +12,12 @@ from evolve.algorithms.protocol import Batch, Generation, Search, fixed_shape
 from evolve.genomes import Encoding
 from khepera.compute.jit import Kernel
 
+NOISE, RATE = 0.2, 0.1  # the samples' standard deviation, and Adam's step
 _MOMENTUM, _SMOOTHING = 0.9, 0.99
 
 
 def evolution_strategy(
-    encoding: Encoding, size: int, seed: int, noise: float = 0.2, rate: float = 0.1
+    encoding: Encoding, size: int, seed: int, noise: float = NOISE, rate: float = RATE
 ) -> Search:
     network, rng = fixed_shape(encoding), np.random.default_rng(seed)
     pairs = (size + 1) // 2

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolve.algorithms.es import evolution_strategy
+from evolve.algorithms.es import NOISE, RATE, evolution_strategy
 from evolve.algorithms.protocol import Batch, Generation, Search
 from evolve.genomes import Encoding
 
@@ -16,17 +16,18 @@ from evolve.genomes import Encoding
 class Start(NamedTuple):
     generations: int
     share: float = 1  # of the population
-    options: tuple[float, ...] = ()  # the strategy's noise and rate
+    noise: float = NOISE
+    rate: float = RATE
 
 
 # The first takes small steps, which soonest give a fair controller. The others look further.
-STARTS = (Start(500, 0.5, (0.1, 0.06)), Start(1000), Start(1000), Start(1000))
+STARTS = (Start(500, share=0.5, noise=0.1, rate=0.06), Start(1000), Start(1000), Start(1000))
 CHALLENGE_EVERY, DECIDING_TRIALS = 250, 100
 
 
 def restarts(encoding: Encoding, size: int, seed: int) -> Search:
     searches = [
-        evolution_strategy(encoding, round(size * start.share), seed + n, *start.options)
+        evolution_strategy(encoding, round(size * start.share), seed + n, start.noise, start.rate)
         for n, start in enumerate(STARTS)
     ]
     leader = searches[0]

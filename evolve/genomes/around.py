@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from evolve.genomes.connections import Connections, Gene, Term
-from khepera.controller import SMALLEST, Controller, Node, legal
+from khepera.controller import SMALLEST, Controller, Node, storable
 
 STEP = 0.1  # what a gene of 1 adds to a number, as a share of its node's typical number
 
@@ -16,7 +16,7 @@ def around(parent: Controller, own_nodes: Sequence[Node]) -> Connections:
     genes: list[Gene] = []
     terms = []
     # The task's own nodes, such as a battery gauge, are not the search's to change.
-    fixed = {*_WIRING, *legal([n for node in own_nodes for n in _numbers(node)]).tolist()}
+    fixed = {*_WIRING, *storable([n for node in own_nodes for n in _numbers(node)]).tolist()}
     for index, node in enumerate(parent.nodes):
         typical = fmean([abs(n) for n in _numbers(node) if n not in fixed] or [0])
         for number in _numbers(node):

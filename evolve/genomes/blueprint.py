@@ -1,7 +1,7 @@
 """Lays out a fixed-shape network whose numbers are constants or genes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from evolve.genomes.connections import NO_NODE, Connections, Gene, Term
 from khepera.controller import (
@@ -71,13 +71,20 @@ class Blueprint:
         )
         return left, right
 
-    def controller(self, wheels: tuple[int, int]) -> Controller:
+    def controller(self, outputs: Sequence[int]) -> Controller:
         """The network with every gene at 0."""
-        shape = self.task.controller(self._nodes, wheels)
+        shape = self.task.controller(self._nodes, outputs)
         return shape.with_parameters([term.constant for term in self._terms])
 
     def connections(
         self, wheels: tuple[int, int], hidden: int, initial_range: float, mutation_range: float
     ) -> Connections:
-        shape = self.controller(wheels)
+        """Any other output of the model reads the inputs, and what the left wheel reads."""
+        beside = (link.source for link in self._nodes[wheels[0] - len(self.inputs)].links)
+        rows, outputs = sorted({*self.signals, *beside}), [*wheels]
+        while len(outputs) < self.task.model.output_count:
+            node = 1 + max(gene.target for gene in self.genes)
+            wires = [(row, self.gene(node), False) for row in rows]
+            outputs.append(self.node(Kind.TANH, wires, self.gene(node)))
+        shape = self.controller(outputs)
         return Connections(shape, self.genes, self._terms, hidden, initial_range, mutation_range)

@@ -13,7 +13,7 @@ def _hidden_rows(controller: Controller) -> list[int]:
     return [
         row
         for row, node in enumerate(controller.nodes, len(controller.inputs))
-        if row not in controller.wheels and [link.weight for link in node.links] != [1, -1]
+        if row not in controller.outputs and [link.weight for link in node.links] != [1, -1]
     ]
 
 
@@ -28,10 +28,10 @@ def recurrent_links(controller: Controller) -> float:
 def largest_weight(controller: Controller) -> float:
     """In the paper's terms, where an output's weights are twice what our tanh takes."""
     sizes = [0.0]
-    for row in (*_hidden_rows(controller), *controller.wheels):
+    for row in (*_hidden_rows(controller), *controller.outputs):
         node = controller.nodes[row - len(controller.inputs)]
         weights = node.bias, *(link.weight for link in node.links)
-        sizes.append(max(map(abs, weights)) * (2 if row in controller.wheels else 1))
+        sizes.append(max(map(abs, weights)) * (2 if row in controller.outputs else 1))
     return max(sizes)
 
 
@@ -40,11 +40,11 @@ def collapsed(controller: Controller) -> Controller:
     first, end = len(controller.inputs), len(controller.inputs) + len(controller.nodes)
     sums = np.eye(end, end + 1)  # each row as a sum of the rows that stay, and a bias
     nodes = list(controller.nodes)
-    for row in sorted({*_hidden_rows(controller), *controller.wheels}):
+    for row in sorted({*_hidden_rows(controller), *controller.outputs}):
         node = nodes[row - first]
         sums[row] = sum(link.weight * sums[link.source] for link in node.links)
         sums[row, end] += node.bias
-        if row in controller.wheels:
+        if row in controller.outputs:
             links = tuple(Link(source, float(sums[row, source])) for source in range(row))
             nodes[row - first] = Node(Kind.TANH, links, float(sums[row, end]))
     return pruned(replace(controller, nodes=tuple(nodes)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hardware.calibration.sensors import error
 from hardware.calibration.wheels import WheelResponse, breaks, counters_at, wheel_response
-from hardware.logs.reader import Log
+from hardware.logs.format import Log
 from khepera.models import robot_model
 from khepera.profile import Profile, nominal_profile
 from khepera.robot import Sense

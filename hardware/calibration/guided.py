@@ -5,17 +5,13 @@ from collections.abc import Callable
 from enum import StrEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hardware.calibration.manoeuvre import Leg, perform
-from hardware.classic_robot import ClassicRobot
-from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
 from khepera.profile import Floor, Light
-from khepera.robot import Sense
-from sim.task import central_floor_sensor
+from khepera.robot import Arena, Robot, Sense
 
-_ADD_ON_CHANNELS = (3, 4, 5)
+_LAMP_GAP_MM = 80
 _FLOOR_READINGS = 9
 _LEAST_CONTRAST = 0.08  # of full scale
 
@@ -35,7 +31,7 @@ class NoContrastError(KheperaError):
     """A step showed nothing. The rest of the calibration still holds."""
 
 
-def measure_light(robot: SerialRobot, person: Person) -> Light | None:
+def measure_light(robot: Robot, person: Person) -> Light | None:
     if not person(Step.LAMP):
         return None
     readings = perform(robot, [Leg(turn=2 * math.pi)], Sense.LIGHT).light
@@ -48,13 +44,14 @@ def measure_light(robot: SerialRobot, person: Person) -> Light | None:
     return Light(round(dark), round(bright))
 
 
-def measure_floor(robot: SerialRobot, person: Person) -> Floor | None:
+def measure_floor(robot: Robot, person: Person) -> Floor | None:
     """On a Khepera I or II, the floor sensor is on whichever free analog channel changes most."""
     levels = []
     for step in (Step.WHITE, Step.BLACK):
         if not person(step):
             return None
-        levels.append(_floor_levels(robot))
+        looks = [robot.floor_levels() for _ in range(_FLOOR_READINGS)]
+        levels.append(np.median([[*look.values()] for look in looks], axis=0))
     white, black = levels
     best = int(np.abs(white - black).argmax())
     if abs(white[best] - black[best]) < _LEAST_CONTRAST * robot.model.full_scale:
@@ -62,15 +59,13 @@ def measure_floor(robot: SerialRobot, person: Person) -> Floor | None:
             f"No floor sensor tells the two apart: the best reads {white[best]:.0f} on the floor "
             f"and {black[best]:.0f} on the marking. Check that one is fitted, and over the marking."
         )
-    if isinstance(robot, ClassicRobot):
-        return Floor(round(white[best]), round(black[best]), _ADD_ON_CHANNELS[best])
-    return Floor(round(white[best]), round(black[best]))
+    return Floor(round(white[best]), round(black[best]), [*looks[0]][best])
 
 
-def _floor_levels(robot: SerialRobot) -> NDArray[np.float64]:
-    def reading() -> list[int]:
-        if isinstance(robot, ClassicRobot):
-            return [robot.analog(channel) for channel in _ADD_ON_CHANNELS]
-        return [robot.read({Sense.FLOOR}).floor[central_floor_sensor(robot.model)]]
-
-    return np.median([reading() for _ in range(_FLOOR_READINGS)], axis=0)
+def lend_a_hand(arena: Arena, step: Step) -> bool:
+    """Do what a step asks of a person, with a simulated world's first lamp and patch."""
+    scene = arena.scene()
+    for x, y, *_ in (scene.patches if step == Step.BLACK else scene.lamps)[:1]:
+        aside_mm = 0 if step == Step.BLACK else arena.task.model.radius_mm + _LAMP_GAP_MM
+        arena.put(x - aside_mm, y, 0)
+    return True

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hardware.calibration.wheels import jumps
-from hardware.logs.reader import Log
+from hardware.logs.format import Log
 from hardware.logs.writer import header_for
 from hardware.loop import ControlLoop, Sample
-from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
 from khepera.models import KHEPERA1, RobotModel
-from khepera.robot import STOP, Readings, Sense, WheelSpeeds
+from khepera.robot import STOP, Readings, Robot, Sense, WheelSpeeds
 
 # For a Khepera I or II. A larger robot goes faster and further, in proportion.
 BACKING_MM_S, SPINNING_MM_S = 16, 32
@@ -43,29 +42,30 @@ def size_of(model: RobotModel) -> float:
     return model.wheel_base_mm / KHEPERA1.wheel_base_mm
 
 
-def perform(robot: SerialRobot, legs: Iterable[Leg], sense: Sense) -> Log:
+def perform(robot: Robot, legs: Iterable[Leg], sense: Sense) -> Log:
     """Returns the steps as a log that is in no file. The wheels stop however it ends."""
     loop, samples = ControlLoop(robot, {sense, Sense.COUNTERS}, _PERIOD_S), list[Sample]()
     pilot = _Pilot(robot, list(legs))
     loop.run(pilot.steer, until=lambda: not pilot.legs, observe=samples.append)
     time_s, readings, speeds, applied_s, read_s = zip(*samples, strict=True)
-    columns = (time_s, read_s, applied_s, *zip(*readings, strict=True), speeds)
-    log = Log(header_for(loop, "calibrate"), *map(np.array, columns))
+    columns = {"time_s": time_s, "read_s": read_s, "applied_s": applied_s, "speeds": speeds}
+    columns |= {name: tuple(each[name] for each in readings) for name in loop.senses}
+    log = Log(header_for(loop, "calibrate"), {name: np.array(v) for name, v in columns.items()})
     if jumps(log).any():  # as after a reboot whose banner was lost
         raise _lost_count("The wheel counters jumped")
     return log
 
 
 class _Pilot:
-    def __init__(self, robot: SerialRobot, legs: list[Leg]) -> None:
+    def __init__(self, robot: Robot, legs: list[Leg]) -> None:
         self.robot, self.legs = robot, legs
-        self._first_counters = robot.counters()
-        self._reboots = robot.link.reboots
+        self._first_counters = robot.read({Sense.COUNTERS}).counters
+        self._reboots = robot.reboots
         self._direction = 0  # of the leg under way; 0 between legs
         self._deadline_s = 0.0
 
     def steer(self, readings: Readings) -> WheelSpeeds:
-        if self.robot.link.reboots != self._reboots:
+        if self.robot.reboots != self._reboots:
             raise _lost_count("The robot rebooted")
         model, leg, now_s = self.robot.model, self.legs[0], self.robot.clock.now()
         left_mm, right_mm = np.subtract(readings.counters, self._first_counters) * model.count_mm

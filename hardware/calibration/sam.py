@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from khepera.errors import KheperaError
 from khepera.files import read_text
-from khepera.models import KHEPERA1
+from khepera.models import KHEPERA1, KHEPERA2, RobotModel
 
 MAX_BYTES = 2 << 20  # the published tables are under 130 KB
 
@@ -37,6 +37,17 @@ class Table(NamedTuple):
     def directions_deg(self) -> NDArray[np.float64]:
         """Where the object is at each angle. The table runs clockwise, and our angles do not."""
         return -np.linspace(0, 360, self.readings.shape[1], endpoint=False)
+
+
+def model_of(readings: NDArray[np.float64]) -> RobotModel:
+    return KHEPERA1 if (readings % KHEPERA2.reading_step).any() else KHEPERA2
+
+
+def require_its_layout(model: RobotModel) -> None:
+    if model.layout != KHEPERA1.layout:
+        raise KheperaError(
+            f"A .sam table is of a {KHEPERA1.layout}, not a {model.name}. Name one of those."
+        )
 
 
 def read_sam(path: Path | str) -> Table:

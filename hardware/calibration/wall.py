@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from numpy.typing import NDArray
 
 from hardware.calibration.manoeuvre import Leg, perform, size_of
-from hardware.calibration.sam import read_sam
+from hardware.calibration.sam import model_of, read_sam, require_its_layout
 from hardware.calibration.sensors import (
     FLAT_MM,
     Sweep,
@@ -20,13 +20,12 @@ from hardware.calibration.sensors import (
     turn_between,
 )
 from hardware.calibration.wheels import counters_at, steady, wheel_response
-from hardware.logs.reader import Log
+from hardware.logs.format import Log
 from hardware.odometry import dead_reckon
-from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
-from khepera.models import KHEPERA1, KHEPERA2, RobotModel
+from khepera.models import RobotModel
 from khepera.profile import Profile, ProximitySensor, nominal_profile
-from khepera.robot import Sense
+from khepera.robot import Robot, Sense
 
 # Each gap in mm, and the marks in whole turns to spin to there. Going twice round shows the
 # wheel base; coming back shows how stale a reading is, and unwinds the cable.
@@ -62,7 +61,7 @@ class Calibration(NamedTuple):
         return [i for i, sensor in enumerate(self.profile.proximity) if not sensor.gain]
 
 
-def measure_wall(robot: SerialRobot) -> Calibration:
+def measure_wall(robot: Robot) -> Calibration:
     """The robot must start with its nose against the wall. It backs off and spins for a minute."""
     _require_wall(robot)
     size = size_of(robot.model)
@@ -72,7 +71,7 @@ def measure_wall(robot: SerialRobot) -> Calibration:
         for leg in (Leg(back_mm=gap_mm * size), *(Leg(turn=2 * math.pi * n) for n in marks))
     ]
     log = perform(robot, legs, Sense.PROXIMITY)
-    model = robot.model if robot.model_stated else _model_of(log.proximity, robot.model)
+    model = robot.model if robot.model_known else model_of(log.proximity)
     first_spin, timely = _first_spin(log), steady(log)
     if timely.mean() < _LEAST_STEADY:
         raise KheperaError(
@@ -108,9 +107,7 @@ def measure_wall(robot: SerialRobot) -> Calibration:
 def import_table(path: Path | str, model: RobotModel | None = None) -> Calibration:
     """A table says nothing of wheels, light or floor, so those stay a typical robot's."""
     sweep = Sweep.of(read_sam(path))
-    model = model or _model_of(sweep.readings, KHEPERA1)
-    if model.layout != KHEPERA1.layout:
-        raise KheperaError(f"A .sam table is of a {KHEPERA1.layout}. Leave the model out.")
+    require_its_layout(model := model or model_of(sweep.readings))
     advice = "Give the table of a flat wall, which Evorobot calls wall.sam."
     result = _calibration(model, sweep, advice)
     if np.median([sensor.falloff_mm for sensor in result.profile.proximity]) > _LAMP_FALLOFF_MM:
@@ -120,25 +117,20 @@ def import_table(path: Path | str, model: RobotModel | None = None) -> Calibrati
 
 
 def _require_flat(model: RobotModel, result: Calibration, advice: str) -> None:
-    """No III or IV has been recorded at a wall, so narrow readings could be their sensors' own."""
-    if model.layout != KHEPERA1.layout:
+    if not model.fitted_at_a_wall:  # narrow readings could be its sensors' own
         return
     if np.mean(_fits(model, result.sweep, _CYLINDER_MM)[1]) < np.mean(result.errors):
         raise KheperaError(f"The readings look more like a cylinder's than a wall's. {advice}")
 
 
-def _model_of(readings: NDArray, assumed: RobotModel) -> RobotModel:
-    """No reply names a I or a II, but a II's readings are all multiples of 4."""
-    if assumed.layout != KHEPERA1.layout:
-        return assumed
-    return KHEPERA1 if (readings % KHEPERA2.reading_step).any() else KHEPERA2
-
-
-def _require_wall(robot: SerialRobot) -> None:
+def _require_wall(robot: Robot) -> None:
     """Before any move: backing off is safe only if the wall is in front, and not behind."""
     readings = np.median([robot.read({Sense.PROXIMITY}).proximity for _ in range(5)], axis=0)
     off_ahead_deg, near = np.abs(robot.model.mounts_deg), _LEAST_AT_WALL * robot.model.full_scale
-    front, rear = readings[off_ahead_deg <= 45].max(), readings[off_ahead_deg > 150].min()
+    front, rear = (
+        readings[off_ahead_deg <= 45].max(),
+        readings[off_ahead_deg >= min(150, off_ahead_deg.max())].min(),
+    )
     if front < near:
         raise KheperaError(
             f"The robot sees no wall at its nose: its front sensors read at most {front:.0f} of "

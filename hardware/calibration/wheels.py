@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hardware.logs.reader import Log
+from hardware.logs.format import Log
 from hardware.protocol.codec import wire_time_s
-from khepera.models import robot_model
 
 LONGEST_S = 600  # of a log is looked at, from its first move
 
@@ -51,7 +50,7 @@ def jumps(log: Log) -> NDArray[np.bool_]:
     """Steps whose counters moved further than any order could take them, as when they are reset."""
     if not (log.counters.size and log.speeds.any()):
         return np.zeros(len(log), bool)
-    model, fastest = robot_model(log.header.model), np.abs(log.speeds).max()
+    model, fastest = log.model, np.abs(log.speeds).max()
     moved_mm = np.abs(np.diff(log.counters, axis=0)).max(axis=1) * model.count_mm
     reach_mm = 1.5 * fastest * model.speed_unit_mm_s * (log.read_s[1:] - log.time_s[:-1])
     return np.append(False, moved_mm > reach_mm + _SPARE_MM)
@@ -81,7 +80,7 @@ def wheel_response(log: Log) -> WheelResponse | None:
     speeds, times_s, used = log.speeds[steps], counted_s(log)[steps], steady(log)[steps][1:]
     if used.sum() < _LEAST_STEPS - 1 or not speeds[:-1].any(axis=0).all():
         return None
-    model = robot_model(log.header.model)
+    model = log.model
     ordered_s = log.applied_s[steps] - wire_time_s(len("d\r\n"), log.header.baud)
     held_mm = speeds[:-1] * model.speed_unit_mm_s * np.diff(ordered_s)[:, None]
     ticks_s = ordered_s[0] + np.arange(0, min(np.ptp(ordered_s), LONGEST_S) + _TICK_S, _TICK_S)

@@ -1,10 +1,13 @@
 """What a log holds. docs/logs.md describes it."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
+from numpy.typing import NDArray
 
-from khepera.models import RobotModel
+from khepera.models import Channel, RobotModel, robot_model
 from khepera.profile import Profile
 
 VERSION = 1
@@ -26,33 +29,44 @@ class Header(Struct, frozen=True, kw_only=True):
     period_s: Seconds  # 0 is as fast as the link allows
     max_speed: int  # the gate's limit
     controller: str = ""
-    task: str = ""  # the world, if the robot was a mock
+    task: str = ""  # the world, if it was a simulated one
     profile: Profile
 
 
-class Row(Struct, omit_defaults=True, gc=False):
-    """One step: when it began, what was read, and the wheel speeds that were applied."""
-
-    time_s: Seconds
-    read_s: Seconds
-    applied_s: Seconds
-    proximity: Values = ()
-    light: Values = ()
-    floor: Values = ()
-    counters: Values = ()
-    speeds: Values = ()
+TIMES = "time_s", "read_s", "applied_s"
 
 
-TIMES, GROUPS = Row.__struct_fields__[:3], Row.__struct_fields__[3:]
+def channels(model: RobotModel) -> dict[str, Channel]:
+    return model.senses | model.outputs
 
 
-def widths(model: RobotModel) -> dict[str, int]:
-    """How many values each group has."""
-    sizes = model.ring_size, model.ring_size, len(model.floor_sensors_mm), 2, 2
-    return dict(zip(GROUPS, sizes, strict=True))
+@cache
+def row_type(model: RobotModel) -> type[Struct]:
+    """One step: when it began, what was read, and the orders that were applied."""
+    fields: list[Any] = [(name, Seconds) for name in TIMES]
+    fields += [(name, Values, ()) for name in channels(model)]
+    return defstruct("Row", fields, omit_defaults=True, gc=False)
 
 
-def column_names(group: str, width: int) -> list[str]:
-    if group in ("counters", "speeds"):
-        return [f"{group.removesuffix('s')}_{side}" for side in ("left", "right")[:width]]
-    return [f"{group}_{index}" for index in range(width)]
+@dataclass(frozen=True)
+class Log:
+    """Each of `TIMES` and each channel is an attribute, with a row for each step.
+
+    A channel that was not logged has no columns.
+    """
+
+    header: Header
+    columns: dict[str, NDArray[Any]]
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        try:
+            return vars(self)["columns"][name]
+        except KeyError:
+            raise AttributeError(f"A log has no {name!r}.") from None
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    @property
+    def model(self) -> RobotModel:
+        return robot_model(self.header.model)

@@ -7,26 +7,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from hardware.logs.reader import Log, read_log
+from hardware.logs.format import Log, channels
+from hardware.logs.reader import read_log
 from hardware.odometry import dead_reckon
 from khepera.errors import KheperaError
 from khepera.figures import literal
-from khepera.models import RobotModel, robot_model
+from khepera.models import Channel, RobotModel
 
 _MAX_POINTS = 3000  # more than a picture has columns
-_SENSOR_LABELS = {
-    "proximity": "proximity\n(higher is nearer)",
-    "light": "light\n(lower is brighter)",
-    "floor": "floor",
-}
 
 
 def draw(path: Path) -> Figure:
     log = read_log(path)
     if len(log) < 2:
         raise KheperaError(f"{path} has {len(log)} samples, too few to draw. Log for longer.")
-    model = robot_model(log.header.model)
-    panels = [name for name in _SENSOR_LABELS if getattr(log, name).size]
+    model = log.model
+    drawn = {c.name: c for c in channels(model).values() if not c.sides}  # all but the wheels'
+    panels = [name for name in drawn if log.columns[name].size]
     panels += ["wheels"] * bool(log.speeds.size or log.counters.size) + ["timing"]
     moved = bool(log.counters.size and np.ptp(log.counters, axis=0).any())
     figure = Figure(figsize=(9 + 3.5 * moved, 1.2 + 1.6 * len(panels)), layout="constrained")
@@ -34,8 +31,8 @@ def draw(path: Path) -> Figure:
     axes = figure.subplot_mosaic(grid, width_ratios=[2.6, 1][: 1 + moved])
     for name in panels:
         panel = axes[name]
-        if name in _SENSOR_LABELS:
-            _draw_sensors(panel, log, name, model)
+        if name in drawn:
+            _draw_channel(panel, log, drawn[name], model)
         elif name == "wheels":
             _draw_wheels(panel, log, model)
         else:
@@ -52,12 +49,13 @@ def draw(path: Path) -> Figure:
     return figure
 
 
-def _draw_sensors(panel: Axes, log: Log, name: str, model: RobotModel) -> None:
-    values = getattr(log, name)
+def _draw_channel(panel: Axes, log: Log, channel: Channel, model: RobotModel) -> None:
+    name, count, low, high, unit, _ = channel
+    values = log.columns[name]
     for index, column in enumerate(values.T):
-        place = "" if name == "floor" else f": {model.mounts_deg[index]:g}°"
+        place = f": {model.mounts_deg[index]:g}°" if count == model.ring_size else ""
         panel.plot(*_thinned(log.time_s, column), linewidth=0.9, label=f"{index}{place}")
-    panel.set(ylabel=_SENSOR_LABELS[name], ylim=(0, 1.04 * model.full_scale))
+    panel.set(ylabel=f"{name}\n({unit})" if unit else name, ylim=(low, high + 0.04 * (high - low)))
     if values.shape[1] > 1:
         _legend(panel)
 

@@ -5,7 +5,6 @@ import os
 import struct
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
@@ -17,33 +16,14 @@ from mcap.exceptions import EndOfFile, InvalidMagic, McapError
 from mcap.records import Channel, Chunk, DataEnd, Message, Metadata
 from mcap.stream_reader import CRCValidationError, StreamReader
 from mcap.writer import MCAP0_MAGIC
-from numpy.typing import NDArray
 
-from hardware.logs.format import GROUPS, HEADER_NAME, TIMES, TOPIC, VERSION, Header, Row, widths
+from hardware.logs.format import HEADER_NAME, TIMES, TOPIC, VERSION, Header, Log, channels, row_type
 from khepera.errors import KheperaError
 from khepera.models import robot_model
 
 _BATCH = 1024
 MAX_RECORD_BYTES = 1 << 20  # ours are under 4 KiB
 MAX_WHOLE_BYTES = 400 << 20  # 1.7 million samples of every sense; in parts there is no limit
-
-
-@dataclass(frozen=True)
-class Log:
-    """One row for each step. A group that was not logged has no columns."""
-
-    header: Header
-    time_s: NDArray[np.float64]  # when the step's first sensor was asked for
-    read_s: NDArray[np.float64]  # when its last reading, the counters if any, had arrived
-    applied_s: NDArray[np.float64]  # when the robot had confirmed its speeds
-    proximity: NDArray[np.int64]
-    light: NDArray[np.int64]
-    floor: NDArray[np.int64]
-    counters: NDArray[np.int64]
-    speeds: NDArray[np.int64]
-
-    def __len__(self) -> int:
-        return len(self.time_s)
 
 
 def read_log(path: Path | str) -> Log:
@@ -54,11 +34,8 @@ def read_log(path: Path | str) -> Log:
             f"{path} is over {MAX_WHOLE_BYTES >> 20} MiB, too long to load whole. `khepera export` "
             "and `khepera inspect` take a log of any length."
         )
-    pieces: dict[str, list[NDArray]] = {name: [] for name in Row.__struct_fields__}
-    for part in reader:
-        for name, column in pieces.items():
-            column.append(getattr(part, name))
-    return Log(reader.header, **{name: np.concatenate(pieces.pop(name)) for name in list(pieces)})
+    parts = [part.columns for part in reader]
+    return Log(reader.header, {n: np.concatenate([p.pop(n) for p in parts]) for n in [*parts[0]]})
 
 
 class _LeashedFile(io.FileIO):
@@ -93,8 +70,8 @@ class LogReader:
     def _parts(self) -> Iterator[Log]:
         rows = self._rows()
         batch = list(islice(rows, _BATCH))
-        allowed = widths(robot_model(self.header.model))
-        logged = {name: allowed[name] * bool(batch and getattr(batch[0], name)) for name in GROUPS}
+        known = channels(robot_model(self.header.model)).values()
+        logged = {c.name: c.count * bool(batch and getattr(batch[0], c.name)) for c in known}
         while True:
             yield self._arrays(batch, logged)
             if not (batch := list(islice(rows, _BATCH))):
@@ -152,8 +129,11 @@ class LogReader:
                     raise self._damaged(str(error)) from None
         raise self._foreign()
 
-    def _rows(self) -> Iterator[Row]:
-        decode, channel = msgspec.json.Decoder(Row).decode, None
+    def _rows(self) -> Iterator[Any]:
+        decode, channel = (
+            msgspec.json.Decoder(row_type(robot_model(self.header.model))).decode,
+            None,
+        )
         for record in self._records:
             if type(record) is Message and record.channel_id == channel:
                 try:
@@ -169,7 +149,7 @@ class LogReader:
                     f"Another tool has packed {self.path} into chunks. Use the original log."
                 )
 
-    def _arrays(self, rows: list[Row], logged: dict[str, int]) -> Log:
+    def _arrays(self, rows: list[Any], logged: dict[str, int]) -> Log:
         columns: dict[str, Any] = {
             name: np.fromiter(map(attrgetter(name), rows), float) for name in TIMES
         }
@@ -179,7 +159,7 @@ class LogReader:
                 raise self._damaged(f"its samples do not all have {width} {name} values")
             values = np.fromiter(chain.from_iterable(groups), np.int64, len(rows) * width)
             columns[name] = values.reshape(len(rows), width)
-        return Log(self.header, **columns)
+        return Log(self.header, columns)
 
     def _foreign(self) -> KheperaError:
         return KheperaError(

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from hardware.logs.reader import Log
+from hardware.logs.format import Log
 from hardware.loop import FREEZE_S, ControlLoop, Sample
-from khepera.robot import STOP, WheelSpeeds
+from khepera.robot import STOP, Orders
 
 _SLICE_S = 0.02  # of sleep, so that a suspension's start is known this closely
 _PAUSE_S = 0.1
@@ -21,7 +21,8 @@ def replay_log(
     holds_s = np.append(np.diff(log.applied_s), last_s).clip(0)
     # In a longer pause the program was suspended or frozen, and the wheels had been stopped.
     holds_s[holds_s > period_s + FREEZE_S] = period_s
-    speeds = (WheelSpeeds(*row.tolist()) for row in log.speeds)
+    rows = np.hstack([log.columns[name] for name in log.model.outputs])
+    speeds = (tuple(row.tolist()) for row in rows)
     loop.run(
         lambda _: next(speeds),
         steps=len(log),
@@ -37,20 +38,21 @@ class _Pacer:
         self.loop, self.robot, self.holds_s = loop, loop.robot, holds_s
         self.start_s = self.due_s = self.robot.clock.now()  # when the next step should begin
         self.exchange_s = math.inf  # the least that a step has taken to apply its order
-        self.speeds, self.retries = STOP, self.robot.link.retries
+        self.speeds: Orders = STOP
+        self.retries = self.robot.retries
 
     def hold(self, sample: Sample) -> None:
         clock, speeds = self.robot.clock, sample.speeds or STOP
         self.exchange_s = min(self.exchange_s, sample.applied_s - sample.time_s)
         seen_s = self.start_s + sample.time_s + self.exchange_s
         # Through a retry the wheels turn on, until the guardian steps in.
-        pause_s = _PAUSE_S if self.robot.link.retries == self.retries else FREEZE_S
+        pause_s = _PAUSE_S if self.robot.retries == self.retries else FREEZE_S
         if speeds != self.speeds:  # time that other speeds overran is not taken from these
             seen_s = self.start_s + sample.applied_s
             self.due_s = max(self.due_s, seen_s - self.exchange_s - _SLICE_S)
             if sample.applied_s - sample.time_s > self.exchange_s + pause_s:
                 self.robot.drive(speeds)
-        self.speeds, self.retries = speeds, self.robot.link.retries
+        self.speeds, self.retries = speeds, self.robot.retries
         self.due_s += next(self.holds_s)
         self.loop.overruns += clock.now() > self.due_s + self.loop.period_s
         while True:

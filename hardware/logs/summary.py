@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hardware.logs.format import GROUPS
+from hardware.logs.format import channels
 from hardware.logs.reader import LogReader
 from khepera.models import robot_model
 
@@ -24,7 +24,7 @@ def describe(path: Path) -> dict[str, Any]:
         middle = part.counters.sum(axis=1) / 2
         travel += np.abs(np.diff(middle, prepend=last_middle)).sum()
         last_middle = middle[-1:]
-        for name in GROUPS:
+        for name in channels(part.model):
             if (values := getattr(part, name)).size:
                 seen = [int(values.min()), int(values.max()), *ranges.get(name, ())]
                 ranges[name] = [min(seen), max(seen)]

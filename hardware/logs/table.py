@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from hardware.logs.format import GROUPS, TIMES, column_names
+from hardware.logs.format import TIMES, channels
 from hardware.logs.reader import LogReader
 from khepera.files import require_new
 
@@ -26,9 +26,13 @@ def export_csv(path: Path, output: Path) -> None:
 
 def _lines(reader: LogReader) -> Iterator[bytes]:
     for index, part in enumerate(reader):
-        groups = {name: getattr(part, name) for name in GROUPS}
+        groups = {c: part.columns[c.name] for c in channels(part.model).values()}
         if index == 0:
-            names = (n for name, each in groups.items() for n in column_names(name, each.shape[1]))
+            names = (
+                c.sides[i] if c.sides else f"{c.name}_{i}"
+                for c, values in groups.items()
+                for i in range(values.shape[1])
+            )
             yield f"{','.join([*TIMES, *names])}\n".encode()
         columns = *(getattr(part, name)[:, None] for name in TIMES), *groups.values()
         # A row of numbers in JSON is a row of CSV in brackets, and is much quicker to write.

@@ -11,10 +11,11 @@ from typing import Self
 import msgspec
 from mcap.writer import IndexType, Writer
 
-from hardware.logs.format import HEADER_NAME, TOPIC, Header, Row
+from hardware.logs.format import HEADER_NAME, TOPIC, Header, row_type
 from hardware.loop import ControlLoop, Sample
 from khepera.errors import KheperaError
 from khepera.files import require_new
+from khepera.models import robot_model
 
 
 def header_for(loop: ControlLoop, command: str, controller: str = "") -> Header:
@@ -24,12 +25,12 @@ def header_for(loop: ControlLoop, command: str, controller: str = "") -> Header:
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         model=robot.model.name,
         firmware=robot.firmware,
-        port=_storable(str(robot.link.port.port)),
-        baud=robot.link.port.baudrate,
+        port=_storable(robot.port_name),
+        baud=robot.baud,
         period_s=loop.period_s,
         max_speed=robot.gate.limit,
         controller=controller,
-        task=robot.mock.options.task if robot.mock else "",
+        task=robot.arena.task.name if robot.arena else "",
         profile=robot.profile,
     )
 
@@ -51,7 +52,8 @@ class LogWriter:
 
     def __init__(self, path: Path | str, header: Header) -> None:
         self.path = Path(path)
-        self.count = 0
+        self.count, self._model = 0, robot_model(header.model)
+        self._row = row_type(self._model)
         self._encode = msgspec.json.Encoder().encode
         self._epoch_ns = time.time_ns()
         require_new(self.path)
@@ -70,7 +72,7 @@ class LogWriter:
             )
             self._mcap.start(library="khepera")
             self._mcap.add_metadata(HEADER_NAME, {"header": self._encode(header).decode()})
-            layout = msgspec.json.schema_components([Row])[1]["Row"]
+            layout = msgspec.json.schema_components([self._row])[1]["Row"]
             schema = self._mcap.register_schema(
                 "khepera.Sample", "jsonschema", self._encode(layout)
             )
@@ -79,7 +81,8 @@ class LogWriter:
 
     def write(self, sample: Sample) -> None:
         times = round(sample.time_s, 6), round(sample.read_s, 6), round(sample.applied_s, 6)
-        data = self._encode(Row(*times, *sample.readings, sample.speeds or ()))
+        orders = self._model.by_output(sample.speeds or ())
+        data = self._encode(self._row(*times, **sample.readings, **orders))
         moment_ns = self._epoch_ns + round(sample.time_s * 1e9)
         with self._writing():
             self._mcap.add_message(self._channel, moment_ns, data, moment_ns, self.count % 2**32)

@@ -14,10 +14,10 @@ from collections import deque
 from typing import Protocol
 
 from hardware.mock.faults import Faults
-from hardware.mock.firmware import ClassicFirmware, firmware_for
+from hardware.mock.firmware import firmware_for
+from hardware.mock.loader import MockLoader
 from hardware.mock.motors import Motors
 from hardware.mock.options import MockOptions, build_body
-from hardware.onboard.mock_loader import MockLoader
 from hardware.protocol.codec import Lines, wire_time_s
 
 _BURST_BYTES = 16  # a serial adapter hands bytes over a few at a time
@@ -138,7 +138,7 @@ class MockDevice:
     def _execute(self, line: bytes) -> None:
         reply = self.firmware.answer(line)
         if reply is None:
-            if isinstance(self.firmware, ClassicFirmware) and self._word_command(line.strip()):
+            if self.firmware.takes_words and self._word_command(line.strip()):
                 return
             reply = self.firmware.unknown_reply
         latency_s = self.options.latency_s

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hardware.calibration.sam import Table, read_sam
+from hardware.calibration.sam import Table, read_sam, require_its_layout
 from hardware.calibration.sensors import Sweep, idle_readings
-from khepera.errors import KheperaError
-from khepera.models import KHEPERA1, KHEPERA2
+from khepera.models import KHEPERA2
 from khepera.robot import Sense
 from sim.robot import SimulatedRobot
 from sim.task import Task
@@ -55,11 +54,7 @@ class MeasuredRobot(SimulatedRobot):
 
     def __init__(self, tables: Path, task: Task | str, *, seed: int = 0, **options: Any) -> None:
         super().__init__(task, seed=seed, **options)
-        if self.model.layout != KHEPERA1.layout:
-            raise KheperaError(
-                f"A .sam table holds the sensors of a {KHEPERA1.layout}, not a {self.model.name}. "
-                "Give the mock model=khepera1 or model=khepera2."
-            )
+        require_its_layout(self.model)
         self._random = np.random.default_rng(seed)
         self._load(tables)
         ring = np.exp(1j * np.radians(self.model.mounts_deg))
@@ -92,8 +87,8 @@ class MeasuredRobot(SimulatedRobot):
             self._lamp = _Lookup(light, darkest, np.zeros_like(darkest))
             self._lamp.signal /= max(np.median(self._lamp.signal.max(axis=(0, 1))), 1)
 
-    def _sense(self, senses: Collection[Sense]) -> None:
-        block, ring = self._block, self.model.ring_size
+    def _sense(self, senses: Collection[str]) -> None:
+        block, fields = self._block, self.simulation.fields
         super()._sense(senses)
         place, heading = complex(block.x[0], block.y[0]), complex(block.cos[0], block.sin[0])
         if Sense.PROXIMITY in senses:
@@ -101,12 +96,12 @@ class MeasuredRobot(SimulatedRobot):
             readings = self._idle[self._random.integers(len(self._idle))] + self._rippled(echoes)
             step = self.model.reading_step
             readings = np.minimum(np.rint(readings / step) * step, self.model.full_scale)
-            block.proximity[:ring, 0] = readings
+            fields["proximity"][:, 0] = readings
         if Sense.LIGHT in senses and self._lamp:
             light = self.profile.light
             lit = np.minimum(self._from_lamps(self._lamp, place, heading), 1)
             readings = self._rippled(light.dark + (light.bright - light.dark) * lit)
-            block.light[:ring, 0] = np.minimum(np.rint(readings), self.model.full_scale)
+            fields["light"][:, 0] = np.minimum(np.rint(readings), self.model.full_scale)
 
     def _rippled(self, values: Array) -> Array:
         return values * self._random.uniform(1 - _RIPPLE, 1 + _RIPPLE, len(values))

@@ -12,7 +12,9 @@ from msgspec import Meta, Struct
 
 from khepera.errors import KheperaError, lookup
 from khepera.models import robot_model
-from khepera.profile import Profile, load_profile
+from khepera.models.record import MAX_RING_SENSORS
+from khepera.profile import Profile, load_profile, stated_model
+from khepera.terminal import say
 
 if TYPE_CHECKING:
     from sim.robot import SimulatedRobot
@@ -36,7 +38,9 @@ class MockOptions(Struct, frozen=True):
     latency_s: Seconds = 0.0  # before each reply
     faults: Annotated[float, Meta(ge=0, le=1)] = 0.0  # the share of replies that go wrong
     fault_kinds: str = ""  # separated by commas; by default, all
-    dead_sensor: Annotated[int, Meta(ge=0, le=8)] | None = None  # its proximity is always 0
+    dead_sensor: Annotated[int, Meta(ge=0, lt=MAX_RING_SENSORS)] | None = (
+        None  # its proximity is always 0
+    )
     old_firmware: bool = False  # a Khepera III before 3.0, with its coarser units
 
 
@@ -47,21 +51,18 @@ def url_options(url: str) -> dict[str, str]:
     return {key: unquote(value) for key, _, value in pairs}
 
 
-def mock_options(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> MockOptions:
+def mock_options(given: Mapping[str, Any], hints: Mapping[str, Any]) -> MockOptions:
+    """`hints` are options, or a `controller` or `logged_task` that stands for its own world."""
     for key in given:
         lookup("mock option", key, dict.fromkeys(MockOptions.__struct_fields__))
-    fields = {**defaults, **given}
+    fields = {**_own_world(hints, {**hints, **given}), **hints, **given}
     if "profile" in given:
         fields["profile"] = load_profile(given["profile"])
     if profile := fields.get("profile"):
-        if "model" not in given:
+        if "profile" in given or given.get("model", profile.model) == profile.model:
+            stated_model(given.get("model"), profile)
             fields["model"] = profile.model
-        elif given["model"] != profile.model:
-            if "profile" in given:
-                raise KheperaError(
-                    f"The mock's profile is for a {profile.model}, not a {given['model']}. "
-                    "Give only one of them."
-                )
+        else:  # the URL names another robot than was expected
             fields["profile"] = None
     try:
         return msgspec.convert(fields, MockOptions, strict=False)
@@ -69,15 +70,42 @@ def mock_options(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> MockO
         raise KheperaError(f"A mock option is not valid: {error}. Correct that value.") from None
 
 
+def _own_world(hints: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """A controller or a log is data: neither ever chooses code to load."""
+    from sim.tasks import is_data, own_task
+
+    controller = hints.get("controller")
+    task = own_task(controller) if controller else hints.get("logged_task", "")
+    own: dict[str, Any] = {"task": task} if is_data(task) else {}
+    if not controller:
+        return own
+    origin = controller.origin
+    if "task" not in {*own, *chosen}:
+        cause = (
+            f"task {origin.task!r} is code, or was not found"
+            if origin.task
+            else "file names no task"
+        )
+        say(
+            f"The controller's {cause}, so the mock robot is in a plain arena. "
+            "To choose its task, use --port 'mock://?task=FILE'."
+        )
+    own |= {"model": controller.model.name, "profile": origin.profile}
+    as_evolved = all(chosen.get(name, value) == value for name, value in own.items())
+    if origin.conditions == "paper" and "task" in own and as_evolved:
+        own["conditions"] = "paper"  # a paper's sensor model goes only with its task and robot
+    return own
+
+
 def build_body(options: MockOptions) -> "SimulatedRobot":
-    from hardware.calibration import bench
+    from hardware.mock import wall
     from hardware.mock.measured import MeasuredRobot
     from sim.robot import SimulatedRobot
     from sim.tasks import load_task
 
     model = robot_model(options.model)
-    if options.task == bench.NAME:
-        task = replace(bench.wall_task(model), profile=options.profile).under(options.conditions)
+    if options.task == wall.NAME:
+        task = replace(wall.wall_task(model), profile=options.profile).under(options.conditions)
     else:
         task = load_task(options.task, model, options.profile, options.conditions)
     own = ("start", "seed", "motor_lag_s", "asymmetry", "wheel_base_mm")

@@ -6,19 +6,20 @@ from typing import Any
 
 from serial import PortNotOpenError, SerialBase
 
-from hardware.clock import Clock, RealClock, VirtualClock
 from hardware.mock.device import MockDevice
 from hardware.mock.options import mock_options, url_options
+from khepera.clock import Clock, RealClock, VirtualClock
 from khepera.errors import KheperaError
+from khepera.robot import Arena
 
 
 class Serial(SerialBase):
-    defaults: Mapping[str, Any] = {}  # for the options that the URL leaves out
+    hints: Mapping[str, Any] = {}  # for the options that the URL leaves out
     clock: Clock
     device: MockDevice
 
     def open(self) -> None:
-        options = mock_options(url_options(self.port or ""), self.defaults)
+        options = mock_options(url_options(self.port or ""), self.hints)
         self.clock = VirtualClock() if options.clock == "virtual" else RealClock()
         self.device = MockDevice(options, self.clock.now())
         self._arrived = bytearray()
@@ -27,6 +28,11 @@ class Serial(SerialBase):
 
     def close(self) -> None:
         self.is_open = False
+
+    @property
+    def arena(self) -> Arena:
+        self.device.catch_up(self.clock.now())
+        return self.device.body
 
     @property
     def in_waiting(self) -> int:

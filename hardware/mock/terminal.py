@@ -8,9 +8,9 @@ import tty
 from collections.abc import Callable
 from contextlib import suppress
 
-from hardware.clock import RealClock
 from hardware.mock.device import MockDevice
 from hardware.mock.options import MockOptions
+from khepera.clock import RealClock
 
 _IDLE_S = 0.02
 _SWITCHED_ON_S = 10.0  # ago, so that its banner has gone by

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import PurePath
 from string import Template
 
-from khepera.controller import INPUT_SENSES, LARGEST, SMALLEST, TANH_LIMIT, Controller, Kind
+from khepera.controller import LARGEST, SMALLEST, TANH_LIMIT, Controller, Kind
 from khepera.network import pruned
 
 
@@ -14,20 +14,26 @@ def to_c(controller: Controller) -> str:
     """A state struct, `khepera_reset` and `khepera_step`, which give the host's wheel speeds."""
     controller = pruned(controller)
     model, inputs, nodes = controller.model, controller.inputs, controller.nodes
+    others = (f"{each.name}[{i}]" for each in model.other_outputs for i in range(each.count))
+    names, senses = ("left", "right", *others), [*model.inputs]
+    outputs = zip(names, controller.outputs, controller.output_scaling, strict=True)
     # The name goes in a comment, which no character of it may end or continue.
     task = re.sub(r"[^A-Za-z0-9 ._-]", "_", PurePath(controller.origin.task).name)[:60]
     return Template(files(__package__).joinpath("controller.c.in").read_text()).substitute(
-        {f"uses_{sense}": int(sense in controller.senses) for sense in INPUT_SENSES},
+        uses="".join(
+            f"#define KHEPERA_USES_{s.upper()} {s in controller.senses:d}\n" for s in senses
+        ),
         description=f"a {model.name}" + (f", task {task}" if task else ""),
         period_us=round(controller.period_s * 1e6),
         top_speed=controller.top_speed,
         speed_unit_mm_s=f"{model.speed_unit_mm_s:.6g}",
-        ring_size=model.ring_size,
-        floor_size=len(model.floor_sensors_mm),
+        readings=", ".join(f"{each.name}[{each.count}]" for each in model.inputs.values()),
+        senses=", ".join(f"readings->{sense}" for sense in senses),
+        others="".join(f", {each.name}[{each.count}]" for each in model.other_outputs),
         input_count=len(inputs),
         node_count=len(nodes),
         kinds=", ".join(f"KH_{kind.name}" for kind in Kind),
-        inputs=_rows((f"KH_{i.sense.name}", i.sensor, i.offset, _float(i.gain)) for i in inputs),
+        inputs=_rows((senses.index(i.sense), i.sensor, i.offset, _float(i.gain)) for i in inputs),
         nodes=_rows((f"KH_{n.kind.name}", len(n.links), *map(_float, n[2:])) for n in nodes),
         links=_rows(
             (link.source + len(nodes) * link.delayed, _float(link.weight))
@@ -37,8 +43,10 @@ def to_c(controller: Controller) -> str:
         smallest=_float(SMALLEST),
         largest=_float(LARGEST),
         tanh_limit=_float(TANH_LIMIT),
-        left=controller.wheels[0],
-        right=controller.wheels[1],
+        outputs="".join(
+            f"    speeds.{name} = kh_output(values[{row}], {_float(scale)}, {_float(middle)});\n"
+            for name, row, (scale, middle) in outputs
+        ),
     )
 
 

@@ -12,11 +12,10 @@ BITS_PER_BYTE = 11  # a start bit, eight data bits and two stop bits
 MAX_LINE_BYTES = 1024  # the longest reply, a camera turret's, is under 300
 
 _NUMBER = rb"(?!-0)-?[0-9]{1,10}"
-_TEXT_REPLY_BYTES = 300
 
 
 def wire_time_s(byte_count: int, baud: int) -> float:
-    return byte_count * BITS_PER_BYTE / baud
+    return byte_count * BITS_PER_BYTE / baud if baud else 0.0
 
 
 def between(low: int, high: int) -> range:
@@ -33,6 +32,7 @@ class Command:
     prefixes: str = ""  # the Khepera III marks each argument's width; "-" is no mark
     also_answers: str = ""  # a second letter that the reply may start with
     repeatable: bool = True  # sending it twice does no more than sending it once
+    text_bytes: int = 300  # the most that a reply of free text has
     optional: int = 0  # so many of the reply's last values may be left out
 
     @cached_property
@@ -42,7 +42,7 @@ class Command:
     @cached_property
     def longest_reply_bytes(self) -> int:
         if self.gives is None:
-            return _TEXT_REPLY_BYTES
+            return self.text_bytes
         return len(self.encode_reply([max(r[0], r[-1], key=_width) for r in self.gives]))
 
     def encode(self, arguments: Sequence[object] = ()) -> bytes:
@@ -83,7 +83,7 @@ class Command:
 
     @cached_property
     def _reply_pattern(self) -> re.Pattern[bytes]:
-        value = rb"[-.0-9A-Za-z]{1,20}" if self.gives is None else _NUMBER
+        value = rb"[-. 0-9A-Za-z]{1,60}" if self.gives is None else _NUMBER
         return re.compile(rb"[%b](?:,%b)*" % ("".join(self.reply_letters).encode(), value))
 
     def _checked(self, argument: object, allowed: range) -> int:

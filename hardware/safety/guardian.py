@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -72,20 +72,24 @@ class Guardian:
 
 
 @contextmanager
-def guarded_port(name: str, baud: int) -> Iterator[Guardian]:
+def guarded_port(
+    name: str, baud: int, hints: Mapping[str, Any]
+) -> Iterator[tuple[serial.Serial, Guardian | None]]:
     """Open a port with a guardian, which takes over whatever an earlier one had yet to do."""
-    note = read_note(name)
+    note, guardian = read_note(name), None
     if note and "://" in name:  # a serial server takes one client at a time
         remove_note(name)
         with suppress(psutil.Error):
             psutil.Process(note.pid).wait(1)
-    shared = note and note.handle
-    port = open_shared(name, baud, note.pid, shared) if note and shared else open_port(name, baud)
-    guardian = None
+    if note and note.handle:
+        port = open_shared(name, baud, note.pid, note.handle)
+    else:
+        port = open_port(name, baud, hints)
     try:
-        guardian = Guardian(port, note.duty if note else Duty(baud))
-        remove_note(name)
-        yield guardian
+        if not hasattr(port, "clock"):  # else its robot lives and dies with this process
+            guardian = Guardian(port, note.duty if note else Duty(baud))
+            remove_note(name)
+        yield port, guardian
     finally:
         try:
             port.close()

@@ -4,13 +4,17 @@ A POSIX device can simply be opened again. Windows opens a port only once, and a
 takes only one client, so there the open handle itself is shared. pyserial has no call for that.
 """
 
+import os
 import socket
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import serial
 
 from hardware.ports import open_port
+from hardware.safety.duty import is_guardian
 
 
 def handle_of(port: Any) -> int:
@@ -39,3 +43,16 @@ def open_shared(name: str, baud: int, pid: int, handle: int) -> serial.Serial:
         opening = patch("socket.create_connection", return_value=socket.socket(fileno=handle))
     with opening:
         return open_port(name, baud)
+
+
+def other_users(name: str) -> list[str]:
+    """The other programs that have a device open, as far as Linux tells us."""
+    device, users = os.path.realpath(name), []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            files = {os.path.realpath(each) for each in (process / "fd").iterdir()}
+            serves_it = any(file.endswith("/ptmx") for file in files)  # a pseudo-terminal's far end
+            pid = int(process.name)
+            if device in files and not (serves_it or pid == os.getpid() or is_guardian(pid)):
+                users.append(f"{(process / 'comm').read_text().strip()}, process {pid}")
+    return users

@@ -8,12 +8,11 @@ from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 from hardware.loop import FREEZE_S, Sample
-from hardware.safety.signals import Interrupted, suspend_process
-from hardware.serial_robot import SerialRobot
 from hardware.teleop.pilot import Pilot
 from hardware.teleop.view import View
 from khepera.errors import KheperaError
-from khepera.robot import Readings, WheelSpeeds
+from khepera.robot import Readings, Robot, WheelSpeeds
+from khepera.signals import Interrupted, suspend_process
 
 
 def require_terminal() -> None:
@@ -42,7 +41,7 @@ def _open_terminal() -> Any:
 class Cockpit:
     """A context manager. Give `steer` and `show` to a `ControlLoop`, and run until `done`."""
 
-    def __init__(self, robot: SerialRobot, speed: int) -> None:
+    def __init__(self, robot: Robot, speed: int) -> None:
         self.robot, self.done = robot, False
         self._terminal = _open_terminal()
         self._pilot = Pilot(robot.gate, speed)

@@ -1,6 +1,6 @@
 """Turns keys into wheel speeds. A key counts as held only while there is news of it."""
 
-from hardware.safety.gate import Gate
+from khepera.gate import Gate
 from khepera.robot import WheelSpeeds
 
 _KEYS = {"up": 0, "w": 0, "down": 1, "s": 1, "left": 2, "a": 2, "right": 3, "d": 3}

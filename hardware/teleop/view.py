@@ -8,17 +8,16 @@ from typing import Any
 
 from hardware.loop import Sample
 from hardware.odometry import dead_reckon
-from hardware.serial_robot import SerialRobot
 from hardware.teleop.canvas import Canvas
 from hardware.teleop.pilot import Pilot
-from khepera.robot import STOP
+from khepera.robot import STOP, Arena, Robot
 
 _PANEL_WIDTH = 48
 _KEYS = "arrows or WASD drive · space stops · + and - set the speed · q quits"
 
 
 class View:
-    def __init__(self, terminal: Any, robot: SerialRobot, pilot: Pilot) -> None:
+    def __init__(self, terminal: Any, robot: Robot, pilot: Pilot) -> None:
         self.terminal, self.robot, self.pilot = terminal, robot, pilot
         self.pose = 0.0, 0.0, 0.0
         self._recent: deque[Sample] = deque(maxlen=20)
@@ -33,14 +32,12 @@ class View:
         terminal, robot = self.terminal, self.robot
         beside = zip_longest(self._painted(self._ring()), self._status(), fillvalue="")
         panel = [*self._sensors(), "", *(f"{terminal.ljust(a, 17)} {b}" for a, b in beside)]
-        arena = []
-        if robot.mock and width > _PANEL_WIDTH + 8 and height > 8:
-            robot.mock.catch_up(robot.clock.now())
-            arena = self._painted(self._arena(width - _PANEL_WIDTH - 1, height - 3))
-        rows = zip_longest(panel, arena, fillvalue="")
-        port = robot.link.port
+        picture = []
+        if (arena := robot.arena) and width > _PANEL_WIDTH + 8 and height > 8:
+            picture = self._painted(self._arena(arena, width - _PANEL_WIDTH - 1, height - 3))
+        rows = zip_longest(panel, picture, fillvalue="")
         lines = [
-            terminal.bold(f"{robot.model.name} on {port.port} at {port.baudrate} baud"),
+            terminal.bold(f"{robot.model.name} on {robot.port_name} at {robot.baud} baud"),
             _KEYS,
             "",
             *(terminal.ljust(left, _PANEL_WIDTH) + right for left, right in rows),
@@ -56,7 +53,7 @@ class View:
             near, lit = readings.proximity[index], readings.light[index]
             brightness = (lit - light.dark) / (light.bright - light.dark)
             rows.append(
-                f"{index}  {angle:4g}°  {near:4} {self._bar(near / model.full_scale, 13, 'red')}"
+                f"{index:<2} {angle:4g}°  {near:4} {self._bar(near / model.full_scale, 13, 'red')}"
                 f"  {lit:4} {self._bar(brightness, 10, 'yellow')}"
             )
         return rows
@@ -68,16 +65,17 @@ class View:
     def _status(self) -> list[str]:
         first, last = self._recent[0], self._recent[-1]
         span_s, unit = last.time_s - first.time_s, self.robot.model.speed_unit_mm_s
-        left, right = last.speeds or STOP
+        left, right, *_ = last.speeds or STOP
+        others = "floor", *(each.name for each in self.robot.model.other_senses)
         x_mm, y_mm, heading = self.pose
         return [
             f"speed   {self.pilot.speed} ({self.pilot.speed * unit:.0f} mm/s)",
             f"wheels  {left}, {right}" if left or right else "wheels  stopped",
-            f"floor   {' '.join(map(str, last.readings.floor))}",
+            *(f"{name:<7} {' '.join(map(str, last.readings[name]))}" for name in others),
             f"ahead   {round(x_mm)} mm, left {round(y_mm)} mm",
             f"heading {round(math.degrees(math.remainder(heading, math.tau)))}°",
             f"loop    {(len(self._recent) - 1) / (span_s or 1):.1f} Hz, "
-            f"{self.robot.link.retries} retries",
+            f"{self.robot.retries} retries",
             f"stops   {'on release' if self.pilot.releases_reported else 'when keys go quiet'}",
         ]
 
@@ -92,10 +90,8 @@ class View:
             canvas.line(centre + 0.55 * way, centre + (0.55 + 0.45 * share) * way, colour)
         return canvas
 
-    def _arena(self, columns: int, rows: int) -> Canvas:
-        assert self.robot.mock
-        body = self.robot.mock.body
-        scene, (x_mm, y_mm, heading_deg) = body.scene(), body.pose
+    def _arena(self, arena: Arena, columns: int, rows: int) -> Canvas:
+        scene, (x_mm, y_mm, heading_deg) = arena.scene(), arena.pose
         corner = complex(scene.width_mm, scene.height_mm)
         canvas = Canvas(columns, rows, corner)
         for x, y, width, height, radius in scene.patches:
@@ -116,7 +112,7 @@ class View:
         for x, y, reach, length in scene.lamps:
             if reach:
                 canvas.box(complex(x, y), 10, length + 10, "yellow")
-        here, radius = complex(x_mm, y_mm), body.model.radius_mm
+        here, radius = complex(x_mm, y_mm), self.robot.model.radius_mm
         canvas.circle(here, radius, "cyan")
         canvas.line(here, here + cmath.rect(radius, math.radians(heading_deg)), "cyan")
         return canvas

@@ -37,6 +37,7 @@ class Field(NamedTuple):
     per_lane: bool
     length: int = 0  # 0 is a single value; otherwise the field is indexed
     elsewhere: bool = False  # the block holds only the address of an array
+    offset: int | None = None  # given for another name of bytes that are already laid out
 
 
 LANE, LANE_BITS = Field("f4", True), Field("u4", True)
@@ -54,17 +55,31 @@ def table(dtype: str, count: int = 0) -> Field:
 
 
 class Layout(types.Type):
-    """The fields of a block, and the numba type of the whole block."""
+    """The fields of a block, and the numba type of the whole block.
 
-    def __init__(self, **fields: Field) -> None:
-        self.fields = fields
+    With `whole`, it is a view: its fields are parts of that layout, and one lane of it has all of
+    that layout as `e._whole`.
+    """
+
+    def __init__(self, whole: "Layout | None" = None, /, **fields: Field) -> None:
+        self.whole, self.fields = whole, fields
         self.offsets, self.size = {}, 0
         for name, field in fields.items():
-            size = np.dtype(_storage(field)).itemsize
-            self.size += -self.size % (_ALIGNMENT if field.per_lane else 8)
-            self.offsets[name] = self.size
-            self.size += size
-        super().__init__(f"Block{zlib.crc32(repr(fields).encode()):08x}")
+            start = self.size + -self.size % (_ALIGNMENT if field.per_lane else 8)
+            self.offsets[name] = start if field.offset is None else field.offset
+            self.size = max(self.size, self.offsets[name] + np.dtype(_storage(field)).itemsize)
+        super().__init__(f"Block{zlib.crc32(repr((whole, fields)).encode()):08x}")
+
+    def part(self, name: str, row: int = 0, length: int | None = None) -> Field:
+        """A field, or so many of its rows, for use under another name. 0 is one row, unindexed."""
+        field, offset = self.fields[name], self.offsets[name] + row * LANES * 4
+        return field._replace(offset=offset, length=field.length if length is None else length)
+
+    def arrays(self, memory: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
+        return {
+            name: np.ndarray(_storage(field)[1], _storage(field)[0], memory, self.offsets[name])
+            for name, field in self.fields.items()
+        }
 
     def extended(self, **fields: Field) -> "Layout":
         """Code compiled for this layout also runs on blocks of the extended one."""
@@ -94,9 +109,8 @@ class Block:
         self.layout = layout
         self.memory = aligned_zeros(layout.size)
         self.address = self.memory.ctypes.data
-        for name, field in layout.fields.items():
-            if not field.elsewhere:
-                self.__dict__[name] = self._view(name)
+        self._arrays = layout.arrays(self.memory)
+        self.__dict__ |= {n: a for n, a in self._arrays.items() if not layout.fields[n].elsewhere}
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         raise AttributeError(name)
@@ -107,16 +121,12 @@ class Block:
             if field.elsewhere:
                 array = np.ascontiguousarray(value, field.dtype)
                 self.__dict__[name] = array  # also keeps it alive
-                self._view(name)[0] = array.ctypes.data
+                self._arrays[name][0] = array.ctypes.data
             elif field.length and np.ndim(value):
                 part = self.__dict__[name][: len(value)]
                 part[...] = np.reshape(value, (-1, 1)) if field.per_lane else value
             else:
                 self.__dict__[name][...] = value
-
-    def _view(self, name: str) -> NDArray[Any]:
-        dtype, shape = _storage(self.layout.fields[name])
-        return np.ndarray(shape, dtype, self.memory, self.layout.offsets[name])
 
 
 class _OneLane(types.Type):
@@ -186,9 +196,9 @@ def _layout_of(view: Any) -> Layout:
 
 
 def _field_type(view: Any, name: str) -> Any:
-    field = _layout_of(view).fields.get(name)
+    field, whole = _layout_of(view).fields.get(name), _layout_of(view).whole
     if field is None:
-        return None
+        return _OneLane(whole) if name == "_whole" and whole else None
     number = from_dtype(np.dtype(field.dtype))
     indexed = field.length or field.elsewhere
     if not field.per_lane:
@@ -224,6 +234,8 @@ def _store(context: Any, builder: Any, address: Any, kind: Any, value: Any, have
 
 
 def _get_field(context: Any, builder: Any, view: Any, value: Any, name: str) -> Any:
+    if name == "_whole":
+        return value
     kind, address = _field_type(view, name), _field_address(builder, view, value, name)
     if isinstance(kind, _Rows | types.CPointer):
         return builder.bitcast(address, context.get_value_type(kind))
@@ -266,6 +278,16 @@ def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 def _is_row(field: Any, index: Any) -> bool:
     return isinstance(field, _Rows) and isinstance(index, types.Integer)
+
+
+@type_callable(len)
+def _type_count_rows(_: Any) -> Any:
+    return lambda field: types.int64 if isinstance(field, _Rows) else None
+
+
+@lower_builtin(len, _Rows)
+def _count_rows(_context: Any, _builder: Any, signature: Any, _values: Any) -> Any:
+    return _I64(signature.args[0].count)
 
 
 @type_callable(operator.getitem)

@@ -22,8 +22,9 @@ def row_names(controller: Controller) -> list[str]:
     """A label for each input, then each node."""
     names = [f"{each.sense} {each.sensor}" for each in controller.inputs]
     names += [f"node {i}" for i in range(len(controller.nodes))]
-    for row, side in zip(controller.wheels, ("left", "right"), strict=True):
-        names[row] = f"{side} wheel"
+    others = (f"{c.name} {i}" for c in controller.model.other_outputs for i in range(c.count))
+    for row, name in zip(controller.outputs, ("left wheel", "right wheel", *others), strict=True):
+        names[row] = name
     return names
 
 
@@ -33,7 +34,7 @@ def _places(controller: Controller) -> np.ndarray:
     for node in controller.nodes:
         columns.append(1 + max((columns[k.source] for k in node.links if not k.delayed), default=0))
     last = max(columns)
-    columns = [last if row in controller.wheels else each for row, each in enumerate(columns)]
+    columns = [last if row in controller.outputs else each for row, each in enumerate(columns)]
     sizes, filled, places = Counter(columns), Counter[int](), []
     for column in columns:
         places.append((column / last, 1 - (filled[column] + 0.5) / sizes[column]))
@@ -76,7 +77,7 @@ def draw_network(axes: Axes, controller: Controller) -> None:
             label = kind.name.lower()
             axes.plot(*places[own].T, marker=marker, color="white", label=label, **look)  # type: ignore[arg-type]
     for row, name in enumerate(row_names(controller)):
-        if row < first or row in controller.wheels:
+        if row < first or row in controller.outputs:
             shift, side = (-8, "right") if row < first else (8, "left")
             axes.annotate(
                 name, places[row], (shift, 0), textcoords="offset points", ha=side, va="center"

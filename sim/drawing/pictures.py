@@ -115,7 +115,7 @@ def _activity_height(controller: Controller) -> float:
 def _telling_rows(controller: Controller) -> list[int]:
     """The inputs, the wheels and the neurons. Linear nodes are only the sums that feed those."""
     nodes = enumerate(controller.nodes, len(controller.inputs))
-    neurons = [row for row, node in nodes if node.kind != Kind.LINEAR or row in controller.wheels]
+    neurons = [row for row, node in nodes if node.kind != Kind.LINEAR or row in controller.outputs]
     return [*range(len(controller.inputs)), *neurons]
 
 

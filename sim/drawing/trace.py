@@ -64,10 +64,9 @@ def trace(
         ended = simulation.judge(sum(1 << lane for lane in live))
         for lane, each in list(live.items()):
             if ended >> lane & 1:
-                each.fitness = float(block.fitness[lane])
-                each.reports = {n: getattr(block, n)[..., lane].copy() for n in task.reports}
+                each.fitness, each.reports = float(block.fitness[lane]), simulation.outcome(lane)
                 del live[lane]
-            elif counts_trials(task) and block.trial[lane] >= len(each.legs):
+            elif counts_trials(task) and simulation.fields["trial"][lane] >= len(each.legs):
                 each.legs.append(Leg([frame(lane)]))
         if not live:
             break

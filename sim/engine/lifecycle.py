@@ -9,42 +9,38 @@ from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, minimum,
 from sim.conditions import TYPICAL_OFFSET
 from sim.engine.motion import gap, turned
 from sim.engine.noise import noise_pair, seed_stream
-from sim.engine.state import SIM
+from sim.engine.state import SIM, Fault
 from sim.task import Hook, nothing
 
-# A hook call's argument is one of these plus a lane. A negative `s.fault` is -1 less the argument
-# of a hook that raised, and a positive one is 1 + the index of a start that overlaps something.
-_START, _STEP, _FINISH = 0, LANES, 2 * LANES
+# The hooks' phase takes a hook's number times LANES, plus a lane.
+_START, _STEP, _FINISH = (hook * LANES for hook in (Fault.START, Fault.STEP, Fault.FINISH))
 _STEP_ALL = -LANES  # given at run time: LLVM unrolls a loop of known length, and leaves it scalar
 
 # Each task binds its own.
-_TASK_LAYOUT = SIM
+_VIEW = SIM
 _start = _step = _finish = nothing
 
 
 def _hooks(address: int, event: int) -> None:
-    s = block_at(address, _TASK_LAYOUT)
+    s, view = block_at(address, SIM), block_at(address, _VIEW)
     try:
         if event < 0:
             for lane in range(min(-event, LANES)):  # SIMD code, if the hook allows
-                e = one_lane(s, lane)
-                _step(e)
-                e.stepped = 1
+                _step(one_lane(view, lane))
+                one_lane(s, lane).stepped = 1
         elif event >= _FINISH:
-            _finish(one_lane(s, event - _FINISH))
+            _finish(one_lane(view, event - _FINISH))
         elif event >= _STEP:
-            _step(one_lane(s, event - _STEP))
+            _step(one_lane(view, event - _STEP))
         else:
-            _start(one_lane(s, event - _START))
+            _start(one_lane(view, event - _START))
     except Exception:
         if event >= 0:
-            s.fault = -1 - event
+            s.fault, s.fault_lane = divmod(event, LANES)
 
 
-def hooks(layout: Layout, start: Hook, step: Hook, finish: Hook) -> Phase:
-    return Phase(
-        _hooks, checked=True, _TASK_LAYOUT=layout, _start=start, _step=step, _finish=finish
-    )
+def hooks(view: Layout, start: Hook, step: Hook, finish: Hook) -> Phase:
+    return Phase(_hooks, checked=True, _VIEW=view, _start=start, _step=step, _finish=finish)
 
 
 def _within(bounds: Any, noise: Lanes) -> Lanes:
@@ -106,7 +102,7 @@ def _begin(address: int, lanes: int) -> None:
             free = minimum(gap(s, s.disc_x[k], s.disc_y[k], s.disc_radius[k], k), free)
     overlapping = lanes_set(fresh) & ~lanes_set(free >= 0)
     if overlapping and not s.fault:
-        s.fault = 1 + one_lane(s, lowest_lane(overlapping)[0]).start
+        s.fault, s.fault_lane = Fault.OVERLAP.value, lowest_lane(overlapping)[0]
 
 
 def _step_lanes(s: State, live: int) -> None:
@@ -117,7 +113,7 @@ def _step_lanes(s: State, live: int) -> None:
     if missed:
         raised = lowest_lane(missed)[0]
         if live >> raised & 1:
-            s.fault = -1 - (_STEP + raised)
+            s.fault, s.fault_lane = Fault.STEP.value, raised
         for lane in range(raised + 1, LANES):
             if live >> lane & 1:
                 call(s.hooks, s, _STEP + lane)

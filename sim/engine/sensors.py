@@ -176,12 +176,12 @@ def _sense(address: int, _: int) -> None:
         _strongest_echoes(s)
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
-        s.proximity[i] = _digitised(s, _proximity(s, i), s.reading_step)
+        s.channels[s.proximity_row + i] = _digitised(s, _proximity(s, i), s.reading_step)
     for n in range(s.light_count):
         i = s.light_used[n]
-        s.light[i] = _digitised(s, _light(s, i), 1)
+        s.channels[s.light_row + i] = _digitised(s, _light(s, i), 1)
     for i in range(s.floor_count):
-        s.floor[i] = _digitised(s, _floor(s, i), 1)
+        s.channels[s.floor_row + i] = _digitised(s, _floor(s, i), 1)
 
 
 SENSE = {

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from khepera.compute.block import LANE, Block, Layout, rows
+from khepera.compute.block import Block, Layout, rows
 from khepera.compute.lanes import LANES
 from khepera.controller import Input
 from khepera.errors import KheperaError, lookup
@@ -18,24 +18,37 @@ from sim.conditions import Infrared
 from sim.engine.lifecycle import begin, judge
 from sim.engine.motion import move
 from sim.engine.sensors import SENSE, SIMULATOR_2_POSES
-from sim.engine.state import SIM, TRANSIENT
+from sim.engine.state import NOISES, SIM
 from sim.engine.walls import distance_field
 from sim.task import Task
+from sim.view import Episode
 from sim.world import World
 
 _MAX_MEMORY = 1024  # numbers for each episode
+_WITH_MEMORY = SIM.extended(own=rows(_MAX_MEMORY))
+_CLEARED = "fitness", "steps", "done", "bumped", "left", "right"
+_WHEEL_STATE = "last_left", "last_right", "left_speed", "right_speed"
 
 
-def task_layout(task: Task) -> Layout:
-    for name in task.memory.keys() & {*SIM.fields, "address", "layout", "memory", "set"}:
-        raise KheperaError(f"The simulator already has a field {name!r}. Rename it in `memory`.")
+def view_of(task: Task) -> Layout:
+    """What the task's hooks see: the public fields, its model's channels, and its own memory."""
+    fields = {name: SIM.part(name) for name in Episode.__annotations__ if name in SIM.fields}
+    for name in (*task.model.inputs, *(each.name for each in task.model.other_outputs)):
+        place = task.model.rows[name]
+        fields[name] = SIM.part("channels", place.start, len(place))
+    for name in task.memory.keys() & {*fields, "heading_deg"}:
+        raise KheperaError(f"An episode already has a field {name!r}. Rename it in `memory`.")
     if min(task.memory.values(), default=1) < 1 or sum(task.memory.values()) > _MAX_MEMORY:
         raise KheperaError(f"`memory` takes lengths of at least 1, and {_MAX_MEMORY} in all.")
-    return SIM.extended(**{name: rows(n) if n > 1 else LANE for name, n in task.memory.items()})
+    row = 0
+    for name, length in task.memory.items():
+        fields[name] = _WITH_MEMORY.part("own", row, length if length > 1 else 0)
+        row += length
+    return Layout(SIM, **fields)
 
 
-def new_block(task: Task, inputs: Iterable[Input], hooks_address: int) -> Block:
-    block = Block(task_layout(task))
+def new_block(task: Task, view: Layout, inputs: Iterable[Input], hooks_address: int) -> Block:
+    block = Block(SIM.extended(own=rows(sum(task.memory.values()))))
     block.set(
         own_address=block.address,
         numbers=block.memory.view(np.float32),
@@ -50,13 +63,13 @@ def new_block(task: Task, inputs: Iterable[Input], hooks_address: int) -> Block:
     _set_robot(block, task)
     _set_conditions(block, task)
     _set_world(block, task.world)
-    _set_starts(block, task)
+    _set_starts(block, task, view)
     use_sensors(block, [(each.sense, each.sensor) for each in (*task.inputs, *inputs)])
-    _set_reports(block, task)
+    _set_reports(block, task, view)
     return block
 
 
-def use_sensors(block: Block, sensors: list[tuple[Sense, int]]) -> None:
+def use_sensors(block: Block, sensors: list[tuple[str, int]]) -> None:
     """Simulate only these."""
     proximity, light, floor = (
         sorted({index for kind, index in sensors if kind == sense})
@@ -89,6 +102,9 @@ def _set_robot(block: Block, task: Task) -> None:
         full_scale=model.full_scale,
         reading_step=model.reading_step,
         ring_size=model.ring_size,
+        proximity_row=model.rows[Sense.PROXIMITY].start,
+        light_row=model.rows[Sense.LIGHT].start,
+        floor_row=model.rows[Sense.FLOOR].start,
         place_x=x,
         place_y=y,
         own_cos=np.cos(np.radians(bearings)),
@@ -111,7 +127,7 @@ def _set_robot(block: Block, task: Task) -> None:
 
 def _set_conditions(block: Block, task: Task) -> None:
     conditions = asdict(task.conditions)
-    block.set(**{name: size for name, size in conditions.items() if name.endswith("_noise")})
+    block.set(**{name: conditions[name] for name in NOISES})
     block.set(**{f"vary_{name}": bounds for name, bounds in conditions["variation"].items()})
 
 
@@ -130,20 +146,20 @@ def _set_world(block: Block, world: World) -> None:
         block.set(field_width=width - 1, field_height=height - 1)
 
 
-def _set_reports(block: Block, task: Task) -> None:
-    fields = block.layout.fields.items()
-    own = {name: field for name, field in fields if field[:2] == LANE[:2] and not field.elsewhere}
+def _set_reports(block: Block, task: Task, view: Layout) -> None:
+    own = {name: field for name, field in view.fields.items() if field.per_lane}
     places: list[int] = []
     for name in "fitness", "steps", *task.reports:
         lookup("episode field", name, own)
-        places += _places(block.layout, name)
+        places += _places(view, name)
     block.set(report_places=places, report_size=len(places))
 
 
-def _set_starts(block: Block, task: Task) -> None:
+def _set_starts(block: Block, task: Task, view: Layout) -> None:
     world = task.world
     defaults: dict[str, Any] = {
-        **dict.fromkeys(TRANSIENT, 0),
+        **dict.fromkeys(_CLEARED, 0),
+        **{c.name: [0] * c.count for c in (*task.model.other_senses, *task.model.other_outputs)},
         **{name: [0] * length for name, length in task.memory.items()},
         "x": world.width_mm / 2,
         "y": world.height_mm / 2,
@@ -165,10 +181,12 @@ def _set_starts(block: Block, task: Task) -> None:
     places = [
         place
         for name, value in starts[0].items()
-        for place in _places(block.layout, name)[: np.size(value)]
-    ]
+        for place in _places(view, name)[: np.size(value)]
+    ] + [_places(SIM, name)[0] for name in _WHEEL_STATE]
     block.set(start_places=places, start_size=len(places))
-    block.set(start_values=values, start_count=len(starts))
+    block.set(
+        start_values=np.pad(values, [(0, 0), (0, len(_WHEEL_STATE))]), start_count=len(starts)
+    )
 
 
 def _start_fields(defaults: dict[str, Any], start: Mapping) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from khepera.compute.lanes import LANES
 from khepera.errors import KheperaError
 from sim.engine.lifecycle import begin
 from sim.engine.regions import SPARE_MM, Regions, regions_of
+from sim.engine.state import Fault
 from sim.task import Task
 from sim.world import Disc, Patch, Point
 
@@ -32,7 +33,7 @@ def confine_starts(block: Block, task: Task) -> None:
     if len(regions.boxes) == 1:
         return
     drawn, placed = _try_starts(block, len(task.starts))
-    overlapped, block.fault[0] = block.fault[0] > 0, 0  # other faults are reported in their turn
+    overlapped, block.fault[0] = block.fault[0] == Fault.OVERLAP, 0  # others come again
     if regions.boxes:
         meant = _stated(regions, task) or _inferred(regions, task, drawn, placed)
         block.set(start_floor_sums=_sums(regions, frozenset(meant)), start_floor_known=1)

@@ -1,17 +1,22 @@
 """Everything that a block of simulated robots holds."""
 
+from enum import IntEnum
+
 from khepera.compute.block import INTEGER, LANE, LANE_BITS, NUMBER, Field, rows, table
-from khepera.models import MAX_FLOOR_SENSORS, MAX_RING_SENSORS
+from khepera.models.record import MAX_FLOOR_SENSORS, MAX_RING_SENSORS
 from khepera.network import BRAIN
 from sim.world import MAX_DISCS, MAX_LAMPS, MAX_PATCHES
 
 RING = MAX_RING_SENSORS
 
-# Cleared at the start of an episode.
-TRANSIENT = (
-    *("fitness", "steps", "done", "bumped", "left", "right"),
-    *("last_left", "last_right", "left_speed", "right_speed"),
-)
+NOISES = "proximity_noise light_noise floor_noise wheel_noise travel_noise turn_noise".split()  # noqa: SIM905
+
+
+class Fault(IntEnum):
+    """What went wrong in `fault_lane`: one of the hooks raised, or the start is bad."""
+
+    NONE, START, STEP, FINISH, OVERLAP = range(5)
+
 
 SIM = BRAIN.extended(
     # The episode. `key` and `episode` choose its noise; `start` indexes the task's starts.
@@ -22,11 +27,15 @@ SIM = BRAIN.extended(
     stepped=LANE,  # whether the step hook has got through this lane
     ended=INTEGER,  # a bit for each lane whose episode has just ended
     fault=INTEGER,
+    fault_lane=INTEGER,
     # The robot. Speeds are in its own units.
+    left=BRAIN.part("channels", 0, 0),
+    right=BRAIN.part("channels", 1, 0),
     **dict.fromkeys(("x", "y", "cos", "sin", "bumped"), LANE),
     **dict.fromkeys(("last_left", "last_right", "left_speed", "right_speed"), LANE),
-    **dict.fromkeys(("radius", "speed_unit", "full_scale", "reading_step", "dt"), NUMBER),
-    **dict.fromkeys(("substeps", "ring_size"), INTEGER),
+    **dict.fromkeys(("radius", "speed_unit", "top_speed", "full_scale", "reading_step"), NUMBER),
+    dt=NUMBER,
+    **dict.fromkeys(("substeps", "ring_size", "proximity_row", "light_row", "floor_row"), INTEGER),
     # The world. With inner walls the room is part of the distance field, and its size is fixed.
     **dict.fromkeys(("width", "height"), LANE),
     **dict.fromkeys(("disc_x", "disc_y", "disc_radius", "old_x", "old_y"), rows(MAX_DISCS)),
@@ -53,8 +62,7 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("floor_x", "floor_y"), table("f4", MAX_FLOOR_SENSORS)),
     **dict.fromkeys(("dark", "bright", "white", "black", "own_wheel_base", "own_latency"), NUMBER),
     # The conditions, and what each episode drew from them.
-    **dict.fromkeys(("proximity_noise", "light_noise", "floor_noise"), NUMBER),
-    **dict.fromkeys(("wheel_noise", "travel_noise", "turn_noise"), NUMBER),
+    **dict.fromkeys(NOISES, NUMBER),
     **dict.fromkeys(
         (
             *("vary_gain", "vary_offset", "vary_bearing_deg", "vary_reflectance"),

@@ -44,7 +44,7 @@ class KheperaEnv(Env):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
         self._fleet.restart(0, self.np_random, _start(options))
-        self._fleet.step([(0, 0)])
+        self._fleet.step(np.zeros((1, self.task.model.output_count)))
         return self._fleet.observations[0].copy(), {}
 
     def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, Info]:
@@ -90,7 +90,7 @@ class KheperaVectorEnv(VectorEnv):
             self._rngs = [np_random(first + n)[0] for n in range(self.num_envs)]
         for robot, rng in enumerate(self._rngs):
             self._fleet.restart(robot, rng, _start(options))
-        self._fleet.step(np.zeros((self.num_envs, 2)))
+        self._fleet.step(np.zeros((self.num_envs, self.task.model.output_count)))
         return self._fleet.observations.copy(), {}
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
@@ -120,7 +120,7 @@ def _spaces(task: Task) -> tuple[Box, Box]:
     ranges = [(0.0, 1.0)] * len(task.inputs)
     ranges += [_NODE_RANGES.get(node.kind, (0, 1)) for node in task.own_nodes]
     low, high = np.array(ranges, np.float32).reshape(-1, 2).T
-    return Box(low, high), Box(-1, 1, (2,))
+    return Box(low, high), Box(-1, 1, (task.model.output_count,))
 
 
 def _start(options: Info | None) -> int | None:

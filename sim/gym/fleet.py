@@ -27,7 +27,7 @@ class Fleet:
         # The last node only reads the others, which would otherwise be skipped as unused.
         width = len(task.inputs) + len(task.own_nodes)
         reader = Node(Kind.LINEAR, tuple(Link(row, 1) for row in range(width)))
-        shape = task.controller((*task.own_nodes, reader), (width, width))
+        shape = task.controller((*task.own_nodes, reader), [width] * task.model.output_count)
         self.simulations = [Simulation(task, shape) for _ in range(0, count, LANES)]
         self._addresses = np.array([each.block.address for each in self.simulations], np.int64)
         self._episodes = np.zeros((count, 2), np.int64)  # a key and a number, which choose noise
@@ -46,28 +46,28 @@ class Fleet:
         self.status[robot] = RESTARTING
 
     def step(self, actions: ArrayLike) -> None:
-        wheels = np.ascontiguousarray(actions, np.float32)
-        if wheels.shape != (len(self.status), 2) or np.isnan(wheels).any():
+        outputs = np.ascontiguousarray(actions, np.float32)
+        if (
+            outputs.shape != (len(self.status), self.task.model.output_count)
+            or np.isnan(outputs).any()
+        ):
             raise KheperaError(
-                "An action is a left and a right wheel speed from -1 to 1, and none may be NaN. "
-                f"For {len(self.status)} environments, the shape given was {wheels.shape}."
+                "An action is two wheel speeds and any other outputs, from -1 to 1, never NaN. "
+                f"For {len(self.status)} environments, the shape given was {outputs.shape}."
             )
         arrays = self._episodes, self.status, self.observations, self.rewards
-        if _step(self._addresses, wheels, *arrays):
+        if _step(self._addresses, outputs, *arrays):
             for simulation in self.simulations:
                 simulation.raise_fault()
 
     def outcome(self, robot: int) -> dict[str, NDArray[np.float32]]:
-        """The fitness so far, and the task's reports."""
-        block, lane = self.simulations[robot // LANES].block, robot % LANES
-        names = ("fitness", *self.task.reports)
-        return {name: getattr(block, name).T[lane].copy() for name in names}
+        return self.simulations[robot // LANES].outcome(robot % LANES)
 
 
 @Kernel
 def _step(
     addresses: NDArray,
-    wheels: NDArray,
+    outputs: NDArray,
     episodes: NDArray,
     status: NDArray,
     observations: NDArray,
@@ -80,8 +80,9 @@ def _step(
         lanes, live, fresh = min(LANES, len(status) - first), 0, 0
         for lane in range(lanes):
             e, robot = one_lane(s, lane), first + lane
-            e.left = np.rint(np.float32(min(max(wheels[robot, 0], -1), 1)) * s.top_speed)
-            e.right = np.rint(np.float32(min(max(wheels[robot, 1], -1), 1)) * s.top_speed)
+            for i in range(s.output_count):
+                scaled = np.float32(min(max(outputs[robot, i], -1), 1)) * s.output_scaling[2 * i]
+                e.channels[i] = np.rint(scaled + s.output_scaling[2 * i + 1])
             # What a start hook has scored is paid with the first step.
             rewards[robot] = -e.fitness if e.steps else 0
             if status[robot] == RESTARTING:

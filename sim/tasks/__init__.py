@@ -10,9 +10,9 @@ from pkgutil import resolve_name
 from khepera.controller import Controller
 from khepera.errors import KheperaError, suggest
 from khepera.models import KHEPERA1, KHEPERA2, RobotModel, robot_model
-from khepera.profile import Profile, nominal_profile
+from khepera.profile import Profile, nominal_profile, stated_model
 from sim.conditions import NOMINAL, VARIED
-from sim.hooks import digest
+from sim.digest import digest
 from sim.task import Source, Task, checksum
 from sim.taskfile.copies import FOLDER, data_files
 
@@ -47,11 +47,7 @@ def load_task(
 
     A .py file is run. Whatever is left out here is the task's own choice.
     """
-    if profile and model and profile.model != model.name:
-        raise KheperaError(
-            f"The profile is of a {profile.model}, not a {model.name}. Leave the model out."
-        )
-    model = robot_model(profile.model) if profile else model
+    model = stated_model(model.name if model else None, profile) if profile else model
     if conditions == "paper":
         if profile or model not in (None, KHEPERA1):
             raise KheperaError(

@@ -10,7 +10,7 @@ needs no sensor that a real robot lacks.
 from khepera.controller import Kind, Link, Node
 from khepera.models import RobotModel
 from sim.episode import forward_speed, nearness, scatter
-from sim.task import Episode, Sensors, Task, central_floor_sensor
+from sim.task import Episode, Sensors, Task
 from sim.tasks import scale_for
 from sim.world import Lamp, Patch, World
 
@@ -23,7 +23,7 @@ def start(e: Episode) -> None:
 
 
 def task(model: RobotModel) -> Task:
-    scale, floor_sensor = scale_for(model), central_floor_sensor(model)
+    scale, floor_sensor = scale_for(model), model.central_floor_sensor
 
     def step(e: Episode) -> None:
         reading = e.floor[floor_sensor]

@@ -4,19 +4,17 @@ An episode is a season of 14 trials. The paper gives no geometry. This is a reco
 docs/landmark.md.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from khepera.models import RobotModel
 from sim.conditions import Conditions, Infrared
 from sim.episode import HALF, ONE, ZERO, face, uniform
+from sim.scores import Scores
 from sim.task import Episode, Sensors, Task
 from sim.tasks import scale_for
 from sim.world import Lamp, Patch, World
-
-if TYPE_CHECKING:
-    from sim.evaluator import Scores
 
 # As printed.
 TRIALS = 14
@@ -107,7 +105,7 @@ def finish(e: Episode) -> None:
         begin_trial(e)
 
 
-def success_rates(scores: "Scores") -> dict[str, Any]:
+def success_rates(scores: Scores) -> dict[str, Any]:
     by_season = scores.reports["success"][0]
     near, far = by_season[0::2].mean(axis=0), by_season[1::2].mean(axis=0)
     return {"success": {"near": near.tolist(), "far": far.tolist()}}

@@ -40,7 +40,9 @@ def test_a_mirrored_view_swaps_the_wheels(name):
     for genome in encoding.random(new_dice(1), 5):
         one, other = (Runner(controller_of(encoding, genome)) for _ in range(2))
         for readings in random_stream(0, 30):
-            mirrored = Readings(tuple(readings.proximity[i] for i in (5, 4, 3, 2, 1, 0, 7, 6)))
+            mirrored = Readings(
+                proximity=tuple(readings.proximity[i] for i in (5, 4, 3, 2, 1, 0, 7, 6))
+            )
             left, right = one.step(readings)
             assert other.step(mirrored) == (right, left)
             turned |= left != right

@@ -13,7 +13,7 @@ from evolve import evolve
 from evolve.algorithms import ALGORITHMS, staged
 from evolve.algorithms.protocol import Generation
 from evolve.genomes.networks import network
-from evolve.history import read_history
+from evolve.history import read_histories
 from khepera.khc import load_controller
 from sim.tasks import box_pushing
 
@@ -48,7 +48,7 @@ def true_fitness(controller):
 def test_a_run_goes_on_from_its_stored_state(khepera, tmp_path, revise, options, before, after):
     one, other = tmp_path / "one", tmp_path / "other"
     old = khepera("evolve", "box-pushing", *options.split(), "--out", one, "--generations", before)
-    history, champion = read_history(one / "history.csv"), load_controller(one)
+    history, champion = read_histories(one)[0], load_controller(one)
     shutil.copytree(one, other)
     revise()
     assert true_fitness(champion) < 0.8 * old["fitness"]
@@ -62,7 +62,7 @@ def test_a_run_goes_on_from_its_stored_state(khepera, tmp_path, revise, options,
 
     assert not khepera(*command, one, "--generations", after - 1)["runs"][0]["note"]
     khepera(*command, one, "--generations", after)
-    now = read_history(one / "history.csv")
+    now = read_histories(one)[0]
     assert now[:before] == history and {each.revision for each in history} == {TODAY}
     assert [each.revision for each in now[before:]] == [TODAY + 1] * (after - before)
     assert now[before].best < 0.85 * history[-1].best  # no old score lives on in the search
@@ -87,7 +87,7 @@ def test_else_it_goes_on_from_its_best(khepera, tmp_path, revise, monkeypatch, c
     assert load_controller(one).nodes == champion.nodes
     khepera(*command, one, "--generations", 45)
     result = khepera(*command, one, "--generations", 100)
-    now = read_history(one / "history.csv")
+    now = read_histories(one)[0]
     assert [each.steps for each in now[:30]] == [each.steps for each in history]
     assert [each.revision for each in now] == [TODAY] * 30 + [TODAY + 1] * 70
     assert now[30].mean > 0.7 * true_fitness(champion)

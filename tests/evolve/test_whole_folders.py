@@ -12,11 +12,11 @@ from PIL import Image, ImageDraw
 from run_folders import files, started
 
 from evolve import evolve
+from khepera.cli import show
 from khepera.khc import load_controller, save_controller
 from khepera.models import KHEPERA2
 from khepera.profile import nominal_profile
 from sim import load_task
-from sim.drawing import show
 from sim.taskfile import copies
 
 TOML = "duration_s = 3\nfitness.forward = {weight}\nworld.plan = '{plan}'\n"

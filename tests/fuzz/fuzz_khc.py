@@ -5,7 +5,7 @@ import sys
 import zlib
 from contextlib import suppress
 
-from khepera.controller import INPUT_SENSES, Controller, sensor_count
+from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.khc import BUILTIN, _parse, decode, encode
 from khepera.network import Runner
@@ -30,7 +30,7 @@ def check(data: bytes):
     assert decode(encode(controller)) == controller
     runner, model = Runner(controller), controller.model
     for level in 0, model.full_scale, 7:
-        readings = Readings(*((level,) * sensor_count(model, sense) for sense in INPUT_SENSES))
+        readings = Readings({each.name: (level,) * each.count for each in model.inputs.values()})
         assert max(map(abs, runner.step(readings))) <= controller.top_speed
 
 

@@ -7,17 +7,20 @@ dialect, or that the robot must be identified first.
 import sys
 from contextlib import suppress
 
-from hardware.classic_robot import ClassicRobot
-from hardware.clock import VirtualClock
 from hardware.identify import identify
 from hardware.link import Link
-from hardware.protocol.dialects import KHEPERA_I_II, KHEPERA_III, KHEPERA_IV
+from hardware.robots.khepera1_2 import KHEPERA_I_II, ClassicRobot
+from hardware.robots.khepera3 import KHEPERA_III
+from hardware.robots.khepera4 import KHEPERA_IV
+from khepera.clock import VirtualClock
 from khepera.errors import KheperaError
-from khepera.robot import Sense
 
 SEEDS = (
-    b"\0b,5.02,5.01\r\n|n,1,2,3,4,5,6,7,8\r\n|b,5.02,5.01\r\n|n,1,2,3,4,5,6,7,8\r\n|i,3\r\n",
-    b"\0b,3,0\n\r|n,1,2,3,4,5,6,7,8,9,10,11,12\n\r|b,3,0\n\r|b,3,0\n\r|Khepera3 OS\n\r",
+    b"\0"
+    + b"n,1,2,3,4,5,6,7,8\r\n|" * 3
+    + b"b,5.02,5.01\r\n|" * 4
+    + b"n,1,2,3,4,5,6,7,8\r\n|i,3\r\n",
+    b"\0" + b"n,1,2,3,4,5,6,7,8,9,10,11,12\n\r|" * 3 + b"b,3,0\n\r|b,3,0\n\r|Khepera3 OS\n\r",
     b"\1n,1,2,3,4,5,6,7,1023\r\n|i,3\r\n|h,1,-2\r\n|h,1,-2\r\n|d\r\n|t,1,h,-9\r\n|k,1,0,0,1,0,0\r\n",
     b"\2n,1,2,3,4,5,6,7,8,9,10,11,12\r\n|r,2147483647,0\r\n|r,-2147483648,0\r\n|d\r\n",
     b"\3n,1,2,3,4,5,6,7,8,9,10,11,12\r\n|ROM of minirobot\r\n|b,B,5\r\n|r,1,1\r\n|r,1,1\r\n",
@@ -48,8 +51,8 @@ def check(data: bytes):
     link = Link(ScriptedPort(data[1:].split(b"|")))
     dialect = (None, KHEPERA_I_II, KHEPERA_III, KHEPERA_IV)[int.from_bytes(data[:1]) % 4]
     with suppress(KheperaError):
-        robot = ClassicRobot(link, dialect or identify(link)[0], "")
-        proximity, _, floor, counters = robot.read({Sense.PROXIMITY, Sense.FLOOR, Sense.COUNTERS})
+        robot = ClassicRobot(link, dialect or identify(link).dialect, "")
+        proximity, floor, counters = robot.read({"proximity", "floor", "counters"}).values()
         model = robot.model
         sizes = model.ring_size, len(model.floor_sensors_mm), 2
         assert (len(proximity), len(floor), len(counters)) == sizes

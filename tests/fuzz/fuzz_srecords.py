@@ -11,11 +11,11 @@ from functools import cache
 import bincopy
 
 from hardware.mock.device import MockDevice
+from hardware.mock.loader import MockLoader
 from hardware.mock.options import MockOptions
 from hardware.onboard.m68k.bios import LOAD_ADDRESS
 from hardware.onboard.m68k.emulator import Emulator
 from hardware.onboard.m68k.image import RECORD_BYTES, build_image, records_of
-from hardware.onboard.mock_loader import MockLoader
 from hardware.onboard.schedule import Schedule
 from khepera.controller import Controller, Kind, Node
 from khepera.models import KHEPERA2

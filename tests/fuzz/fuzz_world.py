@@ -30,7 +30,7 @@ SEEDS = [
 
 def check(data: bytes) -> None:
     from khepera.errors import KheperaError
-    from sim.engine.setup import new_block
+    from sim.engine.setup import new_block, view_of
     from sim.tasks import load_task
 
     suffix = ".png" if data.startswith(b"\x89PNG") else ".toml"
@@ -42,7 +42,7 @@ def check(data: bytes) -> None:
         path.write_bytes(data)
         task = load_task(path)
         if not task.world.walls:  # their distance field takes too long for each input
-            new_block(task, task.inputs, 0)
+            new_block(task, view_of(task), task.inputs, 0)
 
 
 if __name__ == "__main__":

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mock_robots import mock_robot
 from random_controllers import random_controller, random_stream, seeds
-from simple_controllers import cruiser
+from simple_controllers import INPUT_SENSES, cruiser
 
 from hardware.autopilot import Autopilot
-from khepera.controller import INPUT_SENSES, sensor_count
 from khepera.khc import VERSION, decode, encode, load_controller, save_controller
 from khepera.models import KHEPERA4, MODELS
 from khepera.robot import Readings, Sense
@@ -51,9 +50,8 @@ def test_any_sensor_stream_gives_the_simulators_speeds_over_the_wire(model, seed
     controller, stream = random_controller(seed, model), list(random_stream(seed, 40, model))
     simulation, expected = simulation_of(controller), []
     for readings in stream:
-        for sense in INPUT_SENSES:
-            values = getattr(readings, sense)
-            getattr(simulation.block, sense)[: len(values), LANE] = values
+        for sense, values in readings.items():
+            simulation.fields[sense][:, LANE] = values
         expected.append(thought(simulation))
     assert speeds_on_the_wire(controller, stream, faults) == expected
 
@@ -64,10 +62,8 @@ def test_what_a_simulated_robot_sensed_gives_the_same_speeds_over_the_wire(model
     simulation, stream, expected = simulation_of(controller), [], []
     for _ in range(40):
         simulation.sense()
-        sensed = (
-            getattr(simulation.block, s)[: sensor_count(model, s), LANE] for s in INPUT_SENSES
-        )
-        stream.append(Readings(*(tuple(map(int, values)) for values in sensed)))
+        sensed = {sense: simulation.fields[sense][:, LANE] for sense in model.inputs}
+        stream.append(Readings({sense: tuple(map(int, v)) for sense, v in sensed.items()}))
         expected.append(thought(simulation))
         simulation.move()
     assert speeds_on_the_wire(controller, stream, faults=0) == expected

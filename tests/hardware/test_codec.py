@@ -3,7 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardware.protocol.codec import MAX_LINE_BYTES, Lines
-from hardware.protocol.dialects import KHEPERA_I_II, KHEPERA_III, KHEPERA_IV
+from hardware.robots.khepera1_2 import KHEPERA_I_II
+from hardware.robots.khepera3 import KHEPERA_III
+from hardware.robots.khepera4 import KHEPERA_IV
 from khepera.errors import KheperaError
 
 NUMERIC = [

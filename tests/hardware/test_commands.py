@@ -60,12 +60,11 @@ def test_work_on_a_real_port_never_loads_the_simulator(python, stand_in, tmp_pat
 
 def test_no_module_that_windows_needs_imports_what_it_lacks(python):
     script = """if True:
-        import importlib, pkgutil, sys
+        import importlib, sys
         import blessed, psutil, serial.tools.list_ports, subprocess  # these choose by the system
         sys.modules.update(dict.fromkeys(["termios", "tty", "pty", "fcntl", "resource", "grp"]))
-        from khepera.cli import COMMANDS
         for name in "ports doctor run teleop record replay mock".split():
-            pkgutil.resolve_name(COMMANDS[name][0])
+            importlib.import_module(f"khepera.cli.{name}")
         importlib.import_module("hardware.mock.protocol_mock")
     """
     assert python("-c", script).communicate() == ("", "")
@@ -76,7 +75,7 @@ def test_ports_lists_adapters_first(khepera, monkeypatch):
 
     built_in, adapter = ListPortInfo("/dev/ttyS0"), ListPortInfo("/dev/ttyUSB0")
     adapter.vid = 0x0403
-    monkeypatch.setattr("hardware.commands.ports.comports", lambda: [built_in, adapter])
+    monkeypatch.setattr("khepera.cli.ports.comports", lambda: [built_in, adapter])
     assert [each["port"] for each in khepera("ports")["ports"]] == ["/dev/ttyUSB0", "/dev/ttyS0"]
 
 

@@ -48,7 +48,7 @@ def test_faults_never_lead_to_the_wrong_dialect(model):
 def test_half_an_order_left_in_the_robot_is_never_completed():
     with open_port("mock://?clock=virtual", 38400) as port:
         port.write(b"D,99,9")
-        assert identify(Link(port))[1] == "5.02,5.01"
+        assert identify(Link(port)).firmware == "5.02,5.01"
         assert port.device.motors.ordered == (0, 0)
 
 
@@ -61,7 +61,7 @@ def test_a_khepera_3_may_answer_in_any_way_that_its_manual_shows(stand_in, endin
     stand_in.replies[b"O"] = b"o" + b",4090" * 11 + stamp
     with connect(stand_in.path) as robot:
         readings = robot.read(set(Sense))
-        assert readings == (tuple(range(9)), (4090,) * 9, (4000, 4001), (12, -34))
+        assert tuple(readings.values()) == (tuple(range(9)), (4090,) * 9, (4000, 4001), (12, -34))
         assert (robot.model.name, robot.link.retries) == ("khepera3", 0)
 
 
@@ -89,7 +89,7 @@ def test_a_robot_left_moving_by_another_program_is_stopped(stand_in):
     stand_in.wheels = 9, 9
     with connect(stand_in.path) as robot:
         assert not stand_in.moving
-        assert robot.read(set(Sense))[2:] == ((880,), (12, -34))
+        assert robot.read({Sense.FLOOR, Sense.COUNTERS}) == {"floor": (880,), "counters": (12, -34)}
 
 
 def test_a_missing_port(tmp_path):
@@ -132,7 +132,11 @@ def test_a_port_that_is_unplugged(stand_in):
 
 @pytest.mark.parametrize(
     ("reply", "cause"),
-    [(b"b", "not a Khepera I to IV"), (b"khepera4 login:", "Linux login"), (b"OK", "sent 'OK")],
+    [
+        (b"b", "no robot that khepera knows"),
+        (b"khepera4 login:", "Linux login"),
+        (b"OK", "sent 'OK"),
+    ],
 )
 def test_another_device_is_named_and_sent_no_order(reply, cause):
     with open_port("mock://?clock=virtual", 38400) as port:
@@ -140,7 +144,7 @@ def test_another_device_is_named_and_sent_no_order(reply, cause):
 
         def as_the_other(line):
             heard.append(line)
-            return reply + b"\r\n" if line == b"B" else answer(line)
+            return answer(line) if (line, reply) == (b"N", b"b") else reply + b"\r\n"
 
         port.device.firmware.answer = as_the_other
         with pytest.raises(KheperaError, match=cause):

@@ -47,6 +47,7 @@ def test_each_fault_is_survived(model, kind):
 
 def test_a_soak_with_one_reply_in_twenty_faulty():
     with connect("mock://?clock=virtual&faults=0.05&seed=1") as robot:
+        robot.mock = robot.link.port.device
         witness, device = Witness(robot), robot.mock
         loop = ControlLoop(robot, {Sense.PROXIMITY}, 0)
 
@@ -157,7 +158,7 @@ def test_a_command_that_must_not_happen_twice_is_sent_once():
         robot.mock.faults.planned.append("lost")
         with pytest.raises(LinkError, match="L,0,2"):
             robot.toggle_led(0)
-        assert robot.mock.firmware.leds == [1, 0]
+        assert robot.mock.firmware.leds[:2] == [1, 0]
 
 
 def reboot_and_ignore(robot, lines):

@@ -161,7 +161,7 @@ def test_other_models_let_go_of_bluetooth(stand_in, bluetooth):
 
 
 def test_a_login_on_bluetooth_is_not_told_to_start_the_server_there(stand_in, bluetooth, refused):
-    stand_in.replies = {b"B": b"khepera4 login:"}
+    stand_in.replies = {b"N": b"khepera4 login:"}
     message = refused("doctor", "--port", bluetooth)
     assert "rfcomm -r listen 0 1" in message and "close the terminal" not in message
 

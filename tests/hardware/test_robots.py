@@ -62,7 +62,7 @@ def test_documented_replies_are_understood():
         substitute(robot, b"N", b"n,0,1,2,3,4,5,6,7,8,4000,4001,4294967295\r\n")
         substitute(robot, b"O", b"n,9,9,9,9,9,9,9,9,9,1,1,77\r\n")
         readings = robot.read({Sense.PROXIMITY, Sense.LIGHT, Sense.FLOOR})
-        assert readings == (tuple(range(9)), (9,) * 9, (4000, 4001), ())
+        assert [*readings.values()] == [tuple(range(9)), (9,) * 9, (4000, 4001)]
     with mock_robot("model=khepera4") as robot:
         substitute(robot, b"N", b"n,0,1,2,3,4,5,6,7,8,9,10,11\r\n")
         assert robot.read({Sense.FLOOR}).floor == (8, 9, 10, 11)

@@ -11,8 +11,8 @@ from stand_in import guardians, serial_server, wait_until
 
 from hardware.connection import connect
 from hardware.loop import ControlLoop
-from hardware.safety.gate import Gate
 from khepera.errors import KheperaError
+from khepera.gate import Gate
 from khepera.models import KHEPERA2, MODELS
 from khepera.robot import STOP, WheelSpeeds
 
@@ -28,7 +28,7 @@ with connect(sys.argv[1]) as robot:
 @given(st.sampled_from(list(MODELS.values())), st.integers(), st.integers())
 def test_the_gate_holds_both_wheels_and_keeps_the_curve(model, left, right):
     gate = Gate(model)
-    applied = gate.speeds(left, right)
+    applied = gate.orders((left, right))
     assert max(map(abs, applied)) * model.speed_unit_mm_s < 241
     fastest = max(abs(left), abs(right), gate.limit)
     assert applied == pytest.approx([s * gate.limit / fastest for s in (left, right)], abs=0.5)

@@ -11,9 +11,9 @@ from stand_in import wait_until
 
 from hardware.logs.reader import read_log
 from hardware.loop import ControlLoop
-from hardware.safety.gate import Gate
 from hardware.teleop.pilot import FIRST_HOLD_S, REPEAT_HOLD_S, REPORTED_HOLD_S, Pilot
 from hardware.teleop.view import View
+from khepera.gate import Gate
 from khepera.models import KHEPERA2, MODELS
 from khepera.robot import STOP, Sense
 

@@ -26,7 +26,8 @@ def meter(model, source=None):
 
 def shown(controller, raws):
     runner, ring = Runner(controller), controller.model.ring_size
-    steps = (Readings((int(raw),) * ring, (int(raw),) * ring, (int(raw),)) for raw in raws)
+    sizes = {"proximity": ring, "light": ring, "floor": 1}
+    steps = (Readings({s: (int(raw),) * n for s, n in sizes.items()}) for raw in raws)
     return np.array([runner.step(readings) for readings in steps]).T
 
 

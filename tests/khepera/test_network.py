@@ -53,7 +53,7 @@ def by_the_book(controller, stream):
             now.append(outputs[node.kind])
         before = now
         yield tuple(
-            round(clamp(now[w], -1, 1) * f(controller.top_speed)) for w in controller.wheels
+            round(clamp(now[w], -1, 1) * f(controller.top_speed)) for w in controller.outputs
         )
 
 
@@ -85,7 +85,7 @@ def test_pruning_changes_no_wheel_speed(controller, seed):
 
 def test_pruning_drops_what_no_wheel_depends_on():
     idle, driver = Node(Kind.TANH, (Link(0, 1),)), Node(Kind.LINEAR, (Link(1, 0),), bias=1)
-    small = pruned(replace(one_node(idle), nodes=(idle, driver), wheels=(2, 2)))
+    small = pruned(replace(one_node(idle), nodes=(idle, driver), outputs=(2, 2)))
     assert (small.inputs, small.nodes) == ((), (Node(Kind.LINEAR, bias=1),))
 
 

@@ -69,9 +69,9 @@ def test_the_controllers_battery_gauge_follows_the_tasks_battery(model):
     for robot in range(32):
         fleet.restart(robot, rng)
     fleet.step(np.zeros((32, 2)))
-    block = fleet.simulations[0].block
+    fields = fleet.simulations[0].fields
     for _ in range(90):
         gauge = fleet.observations[:, -1].copy()
         fleet.step(np.tile([0.6, 1], (32, 1)))
-        assert gauge == pytest.approx(block.drained / 100, abs=1e-4)
-    assert block.recharges.any() and not block.recharges.all()
+        assert gauge == pytest.approx(fields["drained"] / 100, abs=1e-4)
+    assert fields["recharges"].any() and not fields["recharges"].all()

@@ -39,7 +39,7 @@ def drive(simulation, left, right, steps):
 
 def sensed(simulation, sense="proximity"):
     simulation.sense()
-    return getattr(simulation.block, sense)[:8].mean(axis=1)
+    return simulation.fields[sense].mean(axis=1)
 
 
 def from_walls(walls, x, y):
@@ -117,7 +117,7 @@ def test_proximity_follows_the_profile(inner, gap_mm):
     readings = sensed(simulation)
     assert readings[2] == pytest.approx(expected, rel=0.03, abs=4)
     assert readings[6] == pytest.approx(simulation.task.robot_profile.proximity[6].offset, abs=4)
-    assert (simulation.block.proximity % 4 == 0).all()
+    assert (simulation.fields["proximity"] % 4 == 0).all()
 
 
 def test_a_cylinder_returns_less_than_a_wall():

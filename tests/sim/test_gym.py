@@ -67,7 +67,7 @@ def test_a_controller_scores_alike_as_an_agent_and_in_the_evaluator():
         values = list(observation)
         for node in controller.nodes:
             values.append(np.tanh(node.bias + sum(k.weight * values[k.source] for k in node.links)))
-        return [values[wheel] for wheel in controller.wheels]
+        return [values[wheel] for wheel in controller.outputs]
 
     env = KheperaEnv("light-seeking")
     returns = [play(env, policy, seed)[0] for seed in range(12)]
@@ -93,7 +93,7 @@ def test_misuse_is_refused():
     env.reset()
     for call, message in [
         (lambda: env.step((np.nan, 0)), "NaN"),
-        (lambda: env.step((1, 1, 1)), "a left and a right"),
+        (lambda: env.step((1, 1, 1)), "two wheel speeds"),
         (lambda: env.reset(options={"start": 9}), "starts 0 to 8"),
         (lambda: env.reset(options={"strat": 1}), "Did you mean 'start'"),
         (lambda: KheperaEnv("maze", render_mode="human"), "rgb_array"),

@@ -19,20 +19,22 @@ CRASH = "crash"
 def season(start, trial=1):
     simulation = Simulation(load_task("landmark", conditions="paper"))
     simulation.begin(0, [start])
-    simulation.block.set(width=500, half_band=75, start_side=-1, goal_side=1, patch_x=[420])
-    simulation.block.set(x=100, trial=trial)
+    simulation.block.set(width=500, patch_x=[420], x=100)
+    for name, value in {"half_band": 75, "start_side": -1, "goal_side": 1, "trial": trial}.items():
+        simulation.fields[name][:] = value
     return simulation
 
 
 def follow(simulation, path):
     """The trial's score and success. It must end at the path's last step, and not before."""
-    block, trial = simulation.block, int(simulation.block.trial[0])
+    block, fields = simulation.block, simulation.fields
+    trial = int(fields["trial"][0])
     for place in path:
-        assert block.trial[0] == trial
+        assert fields["trial"][0] == trial
         block.set(bumped=1) if place == CRASH else block.set(x=place)
         simulation.judge(1)
-    assert block.trial[0] == trial + 1
-    return block.fitness[0] * 13, block.success[trial, 0]
+    assert fields["trial"][0] == trial + 1
+    return block.fitness[0] * 13, fields["success"][trial, 0]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,7 @@ def test_the_light_is_at_the_goals_end_only_in_near_seasons():
     assert (goal_right == lamp_right).tolist() == [True, False] * 16
     assert 8 <= goal_right.sum() <= 24
     assert len(set(block.width)) == 32
-    assert (abs(block.x - block.width / 2) >= block.half_band).all()
+    assert (abs(block.x - block.width / 2) >= simulation.fields["half_band"]).all()
 
 
 def test_a_failure_redraws_the_arena_but_keeps_the_network():

@@ -1,18 +1,22 @@
 """Tasks in Python: edits take effect, mistakes are placed, and nothing runs unasked."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import cloudpickle
 import pytest
 from simple_controllers import cruiser
 
+from khepera.controller import Kind, Node
 from khepera.errors import KheperaError
 from khepera.khc import save_controller
 from khepera.models import KHEPERA4
-from sim import evaluate, load_task
-from sim.hooks import digest
+from sim import Episode, Task, World, evaluate, load_task
+from sim.digest import digest
+from sim.engine.setup import view_of
 
 # A body begins on line 5.
 SOURCE = """import math, random, numpy as np
@@ -39,6 +43,25 @@ def score(path, trials=1):
     return evaluate(cruiser(period_s=0.1), load_task(path), trials, threads=1).fitness[0]
 
 
+@pytest.mark.parametrize("name", ["gain", "offset", "random", "values", "layout", "set", "own"])
+def test_memory_may_take_a_name_that_the_engine_uses(name):
+    scope = {}
+    exec(f"def step(e):\n    e.{name} += 2\n    e.fitness = e.{name} + e.x", scope)
+    task = Task(
+        world=World(400, 400), steps=5, step=scope["step"], memory={name: 1}, reports=(name,)
+    )
+    scores = evaluate(task.controller([Node(Kind.LINEAR)], (8, 8)), task, trials=1)
+    assert (scores.fitness[0], scores.reports[name][0, 0]) == (210, 10)
+
+
+def test_the_docs_list_exactly_the_fields_that_hooks_see():
+    page = (Path(__file__).parents[2] / "docs" / "tasks.md").read_text("utf-8")
+    table = page.partition("| Fields of `e` |")[2].partition("| Each name")[0]
+    listed = {n for row in table.splitlines()[2:] for n in re.findall(r"`(\w+)", row.split("|")[1])}
+    assert listed == set(view_of(Task(world=World(400, 400), steps=1)).fields)
+    assert listed == set(Episode.__annotations__)
+
+
 def test_an_edit_to_a_hook_a_constant_or_a_module_beside_it_takes_effect(written, tmp_path):
     def scored(own, constant, beside):
         (tmp_path / "prize.py").write_text(f"def worth():\n    return {beside}\n")
@@ -61,7 +84,8 @@ def test_an_edit_to_a_hook_a_constant_or_a_module_beside_it_takes_effect(written
         ("return e.x", "what a hook returns is not used"),
         ("e.fitness = random.random()", "ignore the seed"),
         ("e.fitness = np.random.rand()", "ignore the seed"),
-        ("e.friction = 1", "all episodes share 'friction'"),
+        ("e.radius = 1", "all episodes share 'radius'"),
+        ("e.fitness = e.wheel_base", "no field 'wheel_base'"),
         ("e.log = 1", "holds 3 numbers"),
         ("e.log[e.n] = 1", "an index must be an int"),
         ("e.fitness = e.proximity", "cannot be compiled"),
@@ -142,8 +166,8 @@ def test_a_task_travels_to_a_process_that_lacks_its_files(written, tmp_path):
     for file in tmp_path.glob("*.py"):
         file.unlink()
     worker = (
-        "import pickle, sys, sim, sim.hooks; c, t = pickle.load(sys.stdin.buffer);"
-        "print(sim.evaluate(c, t, 1).fitness[0], sim.hooks.digest(t))"
+        "import pickle, sys, sim, sim.digest; c, t = pickle.load(sys.stdin.buffer);"
+        "print(sim.evaluate(c, t, 1).fitness[0], sim.digest.digest(t))"
     )
     printed = subprocess.check_output([sys.executable, "-c", worker], input=packed, timeout=300)
     assert printed.decode().split() == ["222.0", digest(task)]

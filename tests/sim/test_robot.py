@@ -86,5 +86,5 @@ def test_the_task_waits_for_the_first_move_and_its_outcome_then_stands():
 def test_every_sense_is_read_though_the_task_uses_one(model):
     readings = SimulatedRobot(model=model).read(set(Sense))
     sizes = model.ring_size, model.ring_size, len(model.floor_sensors_mm), 2
-    assert tuple(map(len, readings)) == sizes
+    assert tuple(map(len, readings.values())) == sizes
     assert min(readings.light) > 450

@@ -12,7 +12,7 @@ from simple_controllers import cruiser
 from khepera.errors import KheperaError
 from khepera.models import KHEPERA1, KHEPERA4
 from sim import Disc, Lamp, Patch, Sensors, Wall, evaluate, load_task
-from sim.hooks import digest
+from sim.digest import digest
 from sim.simulation import Simulation
 from sim.taskfile.terms import TERMS
 
@@ -85,7 +85,7 @@ def straight_run(tmp_path, duration_s, end_on="", box_y=300):
     while not ended:
         simulation.sense(), simulation.think(), simulation.move()
         ended = simulation.judge(live=1)
-    return {name: getattr(simulation.block, name)[0] for name in ("fitness", *task.reports)}
+    return simulation.outcome()
 
 
 def test_each_term_scores_what_its_name_says(tmp_path):

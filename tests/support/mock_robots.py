@@ -16,7 +16,7 @@ def mock_robot(options="", **arguments):
             sent.append(data.removesuffix("\\n"))
 
     with connect(f"mock://?clock=virtual&{options}", trace=trace, **arguments) as robot:
-        robot.sent = sent
+        robot.sent, robot.mock = sent, robot.link.port.device
         yield robot
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hardware.onboard.m68k.bios import LOAD_ADDRESS
-from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, sensor_count
+from khepera.controller import Controller, Input, Kind, Link, Node
 from khepera.khc import BUILTIN
 
 SHIPPED = [f"builtin:{path.stem}" for path in sorted(BUILTIN.glob("*.khc"))]
@@ -13,7 +13,7 @@ SHIPPED = [f"builtin:{path.stem}" for path in sorted(BUILTIN.glob("*.khc"))]
 
 def lively(model, period_s, top_speed):
     """Each sensor has its own weight on each wheel, so that any two that are mixed up show."""
-    sensors = [(sense, i) for sense in INPUT_SENSES for i in range(sensor_count(model, sense))]
+    sensors = [(each.name, i) for each in model.inputs.values() for i in range(each.count)]
     inputs, count = tuple(Input(*each, 0, 1 / 1023) for each in sensors), len(sensors)
     nodes = tuple(
         Node(Kind.TANH, tuple(Link(i, math.sin(i * turn + 1) / 2) for i in range(count)))

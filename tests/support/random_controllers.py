@@ -4,7 +4,7 @@ import random
 
 from hypothesis import strategies as st
 
-from khepera.controller import INPUT_SENSES, Controller, Input, Kind, Link, Node, sensor_count
+from khepera.controller import Controller, Input, Kind, Link, Node
 from khepera.models import KHEPERA2
 from khepera.robot import Readings
 
@@ -19,8 +19,8 @@ def random_controller(seed, model=KHEPERA2):
         return 0.0 if rng.random() < 0.1 else rng.uniform(-size, size)
 
     def random_input():
-        sense = rng.choice(INPUT_SENSES)
-        sensor = rng.randrange(sensor_count(model, sense))
+        sense = rng.choice([*model.inputs])
+        sensor = rng.randrange(model.inputs[sense].count)
         if rng.random() < 0.5:
             return Input(sense, sensor, 0, 1 / model.full_scale)
         return Input(sense, sensor, rng.randrange(-100, 1100), number(0.01))
@@ -44,7 +44,7 @@ def random_controller(seed, model=KHEPERA2):
         top_speed=rng.choice([10, 10, rng.randint(1, model.max_speed)]),
         inputs=inputs,
         nodes=tuple(node(row) for row in range(first, end)),
-        wheels=(end - 1, rng.randrange(first, end)),
+        outputs=(end - 1, *(rng.randrange(first, end) for _ in range(model.output_count - 1))),
     )
 
 
@@ -55,12 +55,8 @@ def random_stream(seed, steps, model=KHEPERA2):
     for _ in range(steps):
         quiet ^= rng.random() < 0.02
         top = 0 if quiet else model.full_scale
-        yield Readings(
-            *(
-                tuple(rng.randint(0, top) for _ in range(sensor_count(model, sense)))
-                for sense in INPUT_SENSES
-            )
-        )
+        sizes = {name: channel.count for name, channel in model.inputs.items()}
+        yield Readings({s: tuple(rng.randint(0, top) for _ in range(n)) for s, n in sizes.items()})
 
 
 seeds = st.integers(0, 2**32)

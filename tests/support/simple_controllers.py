@@ -4,6 +4,8 @@ from khepera.controller import Controller, Input, Kind, Link, Node, Origin
 from khepera.models import KHEPERA2
 from khepera.robot import Sense
 
+INPUT_SENSES = "proximity", "light", "floor"
+
 
 def cruiser(model=KHEPERA2, *, task="box-pushing", period_s=0.0625, senses=(Sense.PROXIMITY,)):
     """Goes straight ahead at 80 mm/s, whatever it senses."""

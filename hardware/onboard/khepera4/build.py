@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from hardware.onboard.c_export import to_c
 from khepera.controller import Controller
 from khepera.errors import KheperaError
-from khepera.models import KHEPERA4
 
 C_FLAGS = ("-std=gnu99", "-Os", "-s")
 _CROSS_FLAGS = (
@@ -21,7 +20,7 @@ _CROSS_FLAGS = (
 
 
 def program_source(controller: Controller) -> str:
-    if controller.model != KHEPERA4:
+    if controller.model.loader != "console":
         raise KheperaError(
             f"The controller is for a {controller.model.layout}, not a Khepera IV. "
             "Evolve one with --model khepera4."

@@ -7,7 +7,6 @@ from functools import partial
 from importlib.util import find_spec
 
 from hardware.onboard.m68k.bios import COM_TRAP, LOAD_ADDRESS, RAM_END, RAM_START, TRAP, Call, seal
-from khepera.controller import INPUT_SENSES
 from khepera.errors import KheperaError
 from khepera.robot import Readings, Robot, Sense, WheelSpeeds
 
@@ -86,7 +85,7 @@ class Emulator:
         """Run until the program sleeps, and return for how many seconds. None after a fault."""
         if self.fault:
             return None
-        self._readings = self.robot.read(INPUT_SENSES)
+        self._readings = self.robot.read(self.robot.model.inputs)
         self.cpu.mem_write(_SENSOR_BLOCK, struct.pack(">8H", *self._readings.proximity))
         self._sleep_ms = 0
         try:

@@ -13,7 +13,7 @@ from hardware.onboard.m68k.rehearsal import rehearse
 from hardware.onboard.schedule import Schedule
 from hardware.onboard.terminal import Progress, Terminal
 from hardware.serial_robot import SerialRobot
-from khepera.controller import INPUT_SENSES, Controller
+from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.network import pruned
 from khepera.robot import Readings, Sense
@@ -51,7 +51,7 @@ def flash(
             f"{seen.reason}. Check the model that you gave. If it is right, write the program "
             "with --output, and send that from a terminal."
         )
-    if store and robot.model.name != "khepera2":
+    if store and not robot.model.stores_programs:
         raise KheperaError("Only a Khepera II has flash memory for programs. Leave out --store.")
     # A stored program starts on other days, when today's readings will mean nothing.
     proofs = None if store else proofs_from_readings(pruned(controller), _typical_readings(robot))
@@ -67,9 +67,9 @@ def flash(
 
 
 def _typical_readings(robot: SerialRobot) -> Readings:
-    looks = [robot.read(INPUT_SENSES) for _ in range(3)]
-    by_sense = zip(*looks, strict=True)
-    return Readings(*(tuple(map(statistics.median_low, zip(*s, strict=True))) for s in by_sense))
+    looks = [robot.read(robot.model.inputs) for _ in range(3)]
+    by_sense = {sense: zip(*(look[sense] for look in looks), strict=True) for sense in looks[0]}
+    return Readings({s: tuple(map(statistics.median_low, each)) for s, each in by_sense.items()})
 
 
 def _disagreement(message: Message, image: Image, stored: bool) -> str:

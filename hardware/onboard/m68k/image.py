@@ -50,7 +50,7 @@ def build_image(
     controller: Controller, schedule: Schedule | None = None, proofs: Sequence[Proof] | None = None
 ) -> Image:
     """The program for a Khepera I or II. Without `proofs`, it expects its profile's readings."""
-    if controller.model.layout != "Khepera I/II":
+    if controller.model.loader != "s-records":
         raise KheperaError(
             f"S-record images are for a Khepera I or II, but this controller is for a "
             f"{controller.model.layout}. `khepera export FILE --output controller.c` gives its C."

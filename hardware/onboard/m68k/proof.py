@@ -17,7 +17,7 @@ TOLERANCE = 40  # counts by which a reading may move between the host's look and
 class Proof(NamedTuple):
     """The program moves only if it finds this sensor's reading in this range."""
 
-    sense: Sense
+    sense: str
     sensor: int  # for the floor, the analog channel
     low: int
     high: int
@@ -26,7 +26,7 @@ class Proof(NamedTuple):
 def proofs_from_readings(controller: Controller, seen: Readings) -> list[Proof]:
     """The program must see what the host saw just before the upload."""
     channel = controller.profile.floor.channel
-    remedies = {
+    remedies: dict[str, str] = {
         Sense.LIGHT: "Switch the lamp off or move it away",
         Sense.FLOOR: f"Check the sensor on analog channel {channel}, stand the robot on the "
         "floor's other colour, clear of walls",
@@ -49,10 +49,10 @@ def proofs_from_profile(controller: Controller) -> list[Proof]:
     light, floor = profile.light, profile.floor
     idle = tuple(round(sensor.offset) for sensor in profile.proximity)
     on_white, on_black = (
-        Readings(idle, (light.dark,) * len(idle), (colour,))
+        Readings(proximity=idle, light=(light.dark,) * len(idle), floor=(colour,))
         for colour in (floor.white, floor.black)
     )
-    spans = {Sense.LIGHT: light.dark - light.bright, Sense.FLOOR: floor.white - floor.black}
+    spans = {"light": light.dark - light.bright, "floor": floor.white - floor.black}
     proofs = []
     for sense in sorted(controller.senses & spans.keys()):
         margin = max(abs(spans[sense]) // 4, TOLERANCE)
@@ -78,7 +78,7 @@ def where_to_start(controller: Controller, proofs: Sequence[Proof]) -> str:
     return " ".join(words.values())
 
 
-def _telling(sense: Sense, seen: Readings, channel: int, widest: int) -> list[Proof]:
+def _telling(sense: str, seen: Readings, channel: int, widest: int) -> list[Proof]:
     """Ranges around these readings that no rival's fit, or nothing if there are none."""
     values = getattr(seen, sense)
     sensors = range(len(values)) if sense == Sense.LIGHT else [channel]

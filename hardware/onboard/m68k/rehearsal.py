@@ -6,36 +6,36 @@ from collections.abc import Collection, Iterable, Iterator
 from hardware.onboard.m68k.bios import LOAD_ADDRESS
 from hardware.onboard.m68k.emulator import Emulator
 from hardware.onboard.m68k.image import Image
-from khepera.controller import INPUT_SENSES, Controller, sensor_count
+from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.network import Runner
-from khepera.robot import Readings, Sense, WheelSpeeds
+from khepera.robot import Orders, Readings, Robot, Sense
 
 REHEARSAL_STEPS = 200
 
 
-class Bench:
+class Bench(Robot):
     """A robot on blocks. Its readings are planted, and at first they are what the image expects."""
 
     def __init__(self, image: Image, program: bytes | None = None) -> None:
         """`program` stands in for the image's own bytes."""
         self.model = image.controller.model
-        self.speeds: list[WheelSpeeds] = []
-        values = {sense: [0] * sensor_count(self.model, sense) for sense in INPUT_SENSES}
+        self.limit_speed(self.model.max_speed)
+        self.speeds: list[Orders] = []
+        values = {sense: [0] * channel.count for sense, channel in self.model.inputs.items()}
         for proof in image.proofs:
             values[proof.sense][proof.sensor if proof.sense == Sense.LIGHT else 0] = proof.low
-        self.readings = Readings(*map(tuple, values.values()))
+        self.readings = Readings({sense: tuple(each) for sense, each in values.items()})
         channel = image.controller.profile.floor.channel
         self.emulator = Emulator(program or image.data, LOAD_ADDRESS, self, channel)
 
-    def read(self, senses: Collection[Sense]) -> Readings:
+    def read(self, senses: Collection[str]) -> Readings:
         return self.readings
 
-    def drive(self, speeds: WheelSpeeds) -> WheelSpeeds:
-        self.speeds.append(speeds)
-        return speeds
+    def apply(self, output: str, values: Orders) -> None:
+        self.speeds.append(values)
 
-    def steps(self, stream: Iterable[Readings]) -> Iterator[WheelSpeeds]:
+    def steps(self, stream: Iterable[Readings]) -> Iterator[Orders]:
         """The wheel speeds that the machine code gives, one step for each of the readings."""
         while not self.emulator.printed and self.emulator.wake():
             pass
@@ -51,8 +51,10 @@ def rehearse(image: Image, controller: Controller) -> None:
 
     def readings() -> Readings:
         top = rng.choice([model.full_scale // 8, model.full_scale])
-        counts = (sensor_count(model, sense) for sense in INPUT_SENSES)
-        return Readings(*(tuple(rng.randint(0, top) for _ in range(n)) for n in counts))
+        inputs = model.inputs.values()
+        return Readings(
+            {c.name: tuple(rng.randint(0, top) for _ in range(c.count)) for c in inputs}
+        )
 
     steps = min(image.schedule.steps(controller.period_s) or REHEARSAL_STEPS, REHEARSAL_STEPS)
     stream = [readings() for _ in range(steps)]

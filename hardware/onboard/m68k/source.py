@@ -67,7 +67,7 @@ def _constants(controller: Controller) -> dict[str, int]:
     }
 
 
-def _sensors(controller: Controller) -> list[tuple[Sense, int]]:
+def _sensors(controller: Controller) -> list[tuple[str, int]]:
     return sorted({(each.sense, each.sensor) for each in controller.inputs})
 
 
@@ -96,7 +96,7 @@ def _think(controller: Controller) -> Iterator[str]:
         if node.kind == Kind.THRESHOLD:
             yield f"lea value_{row},a3"
         yield from ("jsr sum", f"jsr {node.kind.name.lower()}_node", f"move.l d0,value_{row}")
-    for row, register in zip(controller.wheels, ("d6", "d7"), strict=True):
+    for row, register in zip(controller.outputs, ("d6", "d7"), strict=True):
         yield from (f"move.l value_{row},d0", "jsr wheel", f"move.l d0,{register}")
     yield "rts"
 

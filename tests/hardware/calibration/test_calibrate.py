@@ -6,12 +6,13 @@ import pytest
 from msgspec import structs
 from sam_tables import OFFSETS, invented_readings, write_table
 
-from hardware.calibration import bench
+from hardware.calibration import guided
 from hardware.calibration.guided import NoContrastError, measure_floor, measure_light
 from hardware.calibration.manoeuvre import LostCountError
 from hardware.calibration.sensors import error, predicted
 from hardware.calibration.wall import measure_wall
 from hardware.connection import connect
+from hardware.mock import wall as mock_wall
 from khepera.errors import KheperaError
 from khepera.khc import load_controller
 from khepera.models import KHEPERA1, KHEPERA2, MODELS
@@ -57,7 +58,7 @@ def test_each_model_gives_back_its_curves_and_bearings_though_set_down_askew(mod
     with connect(f"{AT_WALL}&start=4&{hidden(model, proximity=truth, wheel_base_mm=base_mm)}") as r:
         profile = measure_wall(r).profile
         assert r.clock.now() < 70
-        assert r.mock.body.bumps == 0
+        assert r.arena.bumps == 0
     assert profile.wheel_base_mm == pytest.approx(base_mm, abs=0.3)
     gaps_mm = range(10, 80)
     for i, (found, true) in enumerate(zip(profile.proximity, truth, strict=True)):
@@ -71,7 +72,7 @@ def test_each_model_gives_back_its_curves_and_bearings_though_set_down_askew(mod
 @pytest.mark.parametrize("model", ["khepera1", "khepera2"])
 def test_the_readings_tell_a_khepera_1_from_a_2(model):
     with connect(f"{AT_WALL}&model={model}") as robot:
-        robot.model, robot.model_stated = robot.dialect.model, False  # as on a real port
+        robot.model, robot.model_known = robot.dialect.model, False  # as on a real port
         assert measure_wall(robot).profile.model == model
 
 
@@ -114,7 +115,7 @@ def test_counters_that_are_reset_with_no_banner_spoil_it_too():
 
         def reset_once(senses):
             if resets_s and robot.clock.now() > resets_s[0]:
-                robot.mock.motors.set_counters(0, 0)
+                robot.link.port.device.motors.set_counters(0, 0)
                 resets_s.clear()
             return read(senses)
 
@@ -143,9 +144,9 @@ def test_with_no_wall_nothing_is_written(refused, tmp_path):
 
 
 def set_up(monkeypatch, world=None, **start):
-    task = bench.wall_task(KHEPERA2)
+    task = mock_wall.wall_task(KHEPERA2)
     changed = replace(task, world=world or task.world, starts=[task.starts[0] | start])
-    monkeypatch.setattr(bench, "wall_task", lambda _: changed)
+    monkeypatch.setattr(mock_wall, "wall_task", lambda _: changed)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +163,7 @@ def test_a_robot_that_cannot_back_off_is_not_moved(monkeypatch, world, start, me
         try:
             measure_wall(robot)
         finally:
-            assert robot.mock.body.travel_mm == (0, 0)
+            assert robot.link.port.device.body.travel_mm == (0, 0)
 
 
 @pytest.mark.parametrize(
@@ -183,26 +184,26 @@ def test_a_bad_set_up_is_refused(monkeypatch, world, start, message):
 @pytest.mark.parametrize("paper", ["landmark", "box-pushing"])
 def test_sensors_of_quite_another_shape_are_not_refused(monkeypatch, paper):
     far_box = World(1000, 1000, discs=(Disc(100, 100, 20),))
-    task = replace(bench.wall_task(KHEPERA1), world=far_box, paper=load_task(paper).paper)
-    monkeypatch.setattr(bench, "wall_task", lambda _: task)
+    task = replace(mock_wall.wall_task(KHEPERA1), world=far_box, paper=load_task(paper).paper)
+    monkeypatch.setattr(mock_wall, "wall_task", lambda _: task)
     with connect(f"{AT_WALL}&model=khepera1&conditions=paper&wheel_base_mm=53") as robot:
         assert measure_wall(robot).profile.wheel_base_mm == pytest.approx(53, abs=1)
 
 
 def test_wheels_that_spin_in_the_air_are_refused():
     with connect(AT_WALL) as robot, pytest.raises(KheperaError, match="did not repeat"):
-        block = robot.mock.body.simulation.block
+        block = robot.link.port.device.body.simulation.block
         block.left_gain[0] = block.right_gain[0] = 0
         measure_wall(robot)
 
 
 def test_held_wheels_are_stopped_soon():
     with connect(AT_WALL) as robot:
-        robot.mock.body.simulation.block.motor_lag[0] = 1000
+        robot.link.port.device.body.simulation.block.motor_lag[0] = 1000
         with pytest.raises(KheperaError, match="did not follow"):
             measure_wall(robot)
         assert robot.clock.now() < 3
-        assert robot.mock.motors.ordered == (0, 0)
+        assert robot.link.port.device.motors.ordered == (0, 0)
 
 
 def test_the_guided_steps_find_the_light_and_an_inverted_floor_sensor(
@@ -233,7 +234,7 @@ def test_a_guided_step_that_shows_nothing_is_not_believed(measure):
 
 def test_endless_enters_do_not_spin_the_robot_for_ever(khepera, tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdin", answers := io.StringIO("\n" * 50))
-    monkeypatch.setattr(bench, "lend_a_hand", lambda *_: True)
+    monkeypatch.setattr(guided, "lend_a_hand", lambda *_: True)
     khepera("calibrate", "--port", "mock://", "--out", tmp_path / "robot.toml")
     assert answers.tell() == 1 + 3 + 3 * 2
     assert load_profile(tmp_path / "robot.toml").light == Light()

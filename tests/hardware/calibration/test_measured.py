@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sam_tables import GAPS_MM, OFFSETS, invented_readings, write_table
 
-from hardware.calibration.bench import wall_task
 from hardware.connection import connect
 from hardware.mock.measured import MeasuredRobot
+from hardware.mock.wall import wall_task
 from khepera.errors import KheperaError
 from khepera.models import KHEPERA1
 from khepera.robot import Sense

@@ -48,7 +48,7 @@ def same_as_host(controller, source, flags, folder, seed=0, steps=500):
     (folder / "c.c").write_text(source + MAIN)
     subprocess.run(["gcc", *flags.split(), "c.c", "-o", "c"], cwd=folder, check=True)
     stream = list(random_stream(seed, steps, controller.model))
-    given = np.array([sum(readings, ()) for readings in stream], np.intc).tobytes()
+    given = np.array([sum(readings.values(), ()) for readings in stream], np.intc).tobytes()
     printed = subprocess.run([folder / "c"], input=given, capture_output=True, check=True).stdout
     whole, small = Runner(controller), Runner(pruned(controller))
     expected = []

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import pytest
 from onboard_bench import SHIPPED, lively
-from simple_controllers import cruiser
+from simple_controllers import INPUT_SENSES, cruiser
 
 from hardware.autopilot import Autopilot
 from hardware.connection import connect
@@ -18,7 +18,6 @@ from hardware.onboard.m68k.rehearsal import Bench
 from hardware.onboard.schedule import Schedule
 from hardware.onboard.terminal import Terminal
 from khepera.cli import main
-from khepera.controller import INPUT_SENSES
 from khepera.errors import KheperaError
 from khepera.khc import load_controller, save_controller
 from khepera.models import KHEPERA1, KHEPERA2, KHEPERA3, KHEPERA4

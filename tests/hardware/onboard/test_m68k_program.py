@@ -8,7 +8,7 @@ from itertools import pairwise
 import msgspec
 import pytest
 from onboard_bench import cycles_by_address, moved, on_each_instruction, run_for
-from simple_controllers import cruiser
+from simple_controllers import INPUT_SENSES, cruiser
 
 from hardware.onboard.m68k.emulator import Emulator
 from hardware.onboard.m68k.image import build_image
@@ -16,7 +16,7 @@ from hardware.onboard.m68k.proof import proofs_from_readings, where_to_start
 from hardware.onboard.m68k.rehearsal import Bench
 from hardware.onboard.schedule import Schedule
 from khepera.adapt import adapted
-from khepera.controller import INPUT_SENSES, Kind, Link, Node
+from khepera.controller import Kind, Link, Node
 from khepera.errors import KheperaError
 from khepera.khc import load_controller
 from khepera.models import KHEPERA2
@@ -26,7 +26,7 @@ from khepera.robot import Readings, Sense
 pytest.importorskip("unicorn")
 
 AT_ONCE = Schedule(delay_s=0)
-SEEN = Readings((40,) * 8, (480,) * 8, (900,))
+SEEN = Readings(proximity=(40,) * 8, light=(480,) * 8, floor=(900,))
 
 
 def spy(bench, number, count):
@@ -66,7 +66,7 @@ def test_the_header_and_records_are_as_k_teams_toolchain_writes_them():
 
 def test_the_bios_gets_the_usual_start_and_then_the_right_wheel_first():
     turning = replace(cruiser(), nodes=(Node(Kind.LINEAR, bias=0.3), Node(Kind.LINEAR, bias=-0.7)))
-    bench = Bench(build_image(replace(turning, wheels=(1, 2)), AT_ONCE))
+    bench = Bench(build_image(replace(turning, outputs=(1, 2)), AT_ONCE))
     resets = [spy(bench, number, 0) for number in (0x60, 0x40, 0x80, 0x30)]
     pids, speeds = spy(bench, 0x31, 4), spy(bench, 0x39, 2)
     run_for(bench, 0.25)
@@ -198,7 +198,7 @@ def test_no_floor_sensor_lets_a_wrong_call_pass(white, black, colour):
     right = white if colour == "white" else black
     for reading in (right, 0, SEEN.proximity[3], SEEN.light[3]):
         bench = Bench(image)
-        bench.readings = SEEN._replace(floor=(reading,))
+        bench.readings = Readings(SEEN, floor=(reading,))
         assert moved(run_for(bench, 1)) == (reading == right)
 
 
@@ -228,7 +228,7 @@ def test_a_controller_that_needs_neither_never_makes_the_unverified_sensor_calls
     assert moved(run_for(bench, 1))
 
 
-@pytest.mark.parametrize("seen", [SEEN._replace(light=(60,) * 8), SEEN._replace(floor=(470,))])
+@pytest.mark.parametrize("seen", [Readings(SEEN, light=(60,) * 8), Readings(SEEN, floor=(470,))])
 def test_readings_that_could_be_another_sensors_prove_nothing(seen):
     with pytest.raises(KheperaError, match="cannot prove the BIOS call"):
         proofs_from_readings(cruiser(senses=INPUT_SENSES), seen)

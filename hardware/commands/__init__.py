@@ -1,1 +1,0 @@
-"""One thin function for each command of the command line."""

@@ -1,0 +1,35 @@
+"""Which robots can be flashed, and how."""
+
+from khepera.errors import KheperaError
+from khepera.models import RobotModel
+from khepera.terminal import say
+
+
+def require_target(model: RobotModel, port: str, store: bool, i2c: str | None) -> None:
+    if not model.loader:
+        raise KheperaError(
+            f"khepera cannot flash the {model.layout}. `khepera export FILE --output controller.c` "
+            "gives C to build into a program for it, and `khepera run` drives it from here."
+        )
+    if model.loader == "console" and (not port or store):
+        raise KheperaError(
+            f"A {model.layout} is flashed through its Linux console, so give its real --port, "
+            "without --store."
+        )
+    if i2c is not None and model.loader != "console":
+        raise KheperaError(f"--i2c is for a Khepera IV, not a {model.name}. Leave it out.")
+    if store and not port:
+        raise KheperaError("--store needs a Khepera II on a --port. Leave it out.")
+    if store:
+        say("The commands that store a program come from one third party, and are unconfirmed.")
+
+
+def require_consent(model: RobotModel, stated: bool, evidence: str) -> None:
+    if model.loader_confirmed:
+        return
+    if not stated:
+        raise KheperaError(
+            f"The robot is taken for a {model.name} ({evidence}), whose load address and BIOS "
+            f"calls are unconfirmed. Add --model {model.name} to try anyway, or name its model."
+        )
+    say(f"No {model.name} program was found to check against: its BIOS is taken to be the II's.")

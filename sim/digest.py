@@ -1,0 +1,18 @@
+"""A fingerprint of a task."""
+
+import hashlib
+
+import numpy as np
+
+from khepera.compute.jit import reach
+from sim.task import Task
+
+
+def digest(task: Task) -> str:
+    """Changes with any edit that can change a score, and not with comments or search settings."""
+    code = [reach(hook)[0] for hook in (task.start, task.step, task.finish)]
+    starts = [{name: np.ravel(v).tolist() for name, v in start.items()} for start in task.starts]
+    robot = task.model, task.profile, task.conditions, task.sensors, task.own_nodes
+    pace = task.steps, task.period_s, task.top_speed
+    described = repr((code, starts, robot, pace, task.world, task.memory))
+    return hashlib.sha256(described.encode()).hexdigest()[:16]

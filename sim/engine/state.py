@@ -7,7 +7,7 @@ from khepera.models.record import MAX_FLOOR_SENSORS, MAX_RING_SENSORS
 from khepera.network import BRAIN
 from sim.world import MAX_DISCS, MAX_LAMPS, MAX_PATCHES
 
-RING = MAX_RING_SENSORS
+RING = MAX_RING_SENSORS + 1  # fields that lie a multiple of 4 KiB apart slow each other
 
 NOISES = "proximity_noise light_noise floor_noise wheel_noise travel_noise turn_noise".split()  # noqa: SIM905
 

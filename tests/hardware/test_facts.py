@@ -18,7 +18,8 @@ from sim.world import Disc, Patch, World
 
 # Where each sensor of the ring is, in the order of the `N` reply.
 RINGS = {
-    "khepera1": "left, left-front, front-left, front-right, right-front, right, back-right, back-left",
+    "khepera1": "left, left-front, front-left, front-right, right-front, right, back-right, "
+    "back-left",
     "khepera3": "back-left, left, left-front, front-left, front-right, right-front, right, "
     "back-right, back",
     "khepera4": "back-left, left, left-front, front, right-front, right, back-right, back",

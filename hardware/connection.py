@@ -70,10 +70,10 @@ def _identified(
     if not guardian:
         return identify(link, baud, stated)
     wireless = is_bluetooth(str(link.port.port))
-    guardian.brief(keep_open=wireless, probe=guardian.duty.probe or link.sync.encode().decode())
+    guardian.brief(keep_open=wireless, probe=guardian.duty.probe or link.text_of(link.sync))
     robot = (_await_server if wireless else identify)(link, baud, stated)
     robot.guardian, keep_open = guardian, wireless and robot.dialect.bluetooth_must_stay_open
-    probe = link.sync.encode().decode()
+    probe = link.text_of(link.sync)
     guardian.brief(baud=robot.baud, probe=probe, patience_s=link.patience_s, keep_open=keep_open)
     if keep_open:
         _tell(

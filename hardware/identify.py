@@ -23,10 +23,11 @@ class NoAnswerError(KheperaError):
 
 def identify(link: Link, baud: int | None = None, stated: RobotModel | None = None) -> SerialRobot:
     """The driver for whatever answers, with its link settled. The `stated` model is tried first."""
-    _find_baud(link, (baud,) if baud else BAUDS)
     load_other_robots()
     known = [(driver, dialect) for driver in DRIVERS for dialect in driver.dialects]
     known.sort(key=lambda each: not stated or each[1].model.layout != stated.layout)
+    preambles = {(baud or each.bauds[0], each.preamble) for _, each in known if each.preamble}
+    _find_baud(link, [(each, b"") for each in ([baud] if baud else BAUDS)] + sorted(preambles))
     for _ in range(3):
         count = _agreed(lambda: len(link.ask(ANY_PROXIMITY)))
         answer = cache(lambda command: _agreed(lambda: ",".join(link.try_once(command) or ())))
@@ -42,10 +43,10 @@ def identify(link: Link, baud: int | None = None, stated: RobotModel | None = No
     )
 
 
-def _find_baud(link: Link, bauds: Sequence[int]) -> None:
+def _find_baud(link: Link, attempts: Sequence[tuple[int, bytes]]) -> None:
     """No bare line end goes first: it would complete half a command left in the robot."""
-    for baud in bauds:
-        link.port.baudrate, link.retries = baud, 0
+    for baud, preamble in attempts:
+        link.port.baudrate, link.preamble, link.retries = baud, preamble, 0
         link.wait_for_quiet()
         try:
             link.ask(ANY_PROXIMITY, silences=2)
@@ -55,7 +56,7 @@ def _find_baud(link: Link, bauds: Sequence[int]) -> None:
         except LinkError:
             if b"ogin:" in link.last_heard or b"assword:" in link.last_heard:
                 raise KheperaError(_at_login(str(link.port.port))) from None
-    raise _unanswered(link, bauds)
+    raise _unanswered(link, {baud for baud, _ in attempts})
 
 
 def _agreed(ask: Callable[[], T]) -> T:
@@ -95,7 +96,7 @@ def _at_login(port: str) -> str:
     )
 
 
-def _unanswered(link: Link, bauds: Sequence[int]) -> KheperaError:
+def _unanswered(link: Link, bauds: set[int]) -> KheperaError:
     place = f"on {link.port.port} at {', '.join(map(str, sorted(bauds)))} baud"
     others = " Leave out --baud to try every rate." if len(bauds) == 1 else ""
     if link.last_heard:

@@ -58,6 +58,7 @@ class Link:
         self._awake_by_s = -math.inf
         self._line_count = 0
         self._lines = Lines(_ANY_ENDING)
+        self.preamble = b""
         self._robbed = False  # bytes that had come were gone before we could read them
         self.sync, self.patience_s, self._banner = ANY_PROXIMITY, 0.3, rb"(?!)"
 
@@ -66,6 +67,7 @@ class Link:
         endings = set(re.findall(rb"\r\n|\n\r|\n", self.last_heard.lstrip(b"\r\n")))
         if endings in ({b"\r\n"}, {b"\n\r"}):  # then noise cannot cut a number short
             self._lines = Lines(endings.pop())
+        self.preamble = dialect.preamble
         self.patience_s = max(dialect.patience_s, 3 * self.latency_s)
         self.sync, self.retries, self._banner = dialect[dialect.sync], 0, dialect.banner
 
@@ -108,6 +110,10 @@ class Link:
                 f"Another program{named} is reading {self.port.port} too, and takes the robot's "
                 "replies. Close it."
             )
+
+    def text_of(self, command: Command, arguments: Sequence[object] = ()) -> str:
+        """For someone else to send."""
+        return (self.preamble + command.encode(arguments)).decode()
 
     def try_once(self, command: Command) -> tuple | None:
         """Ask a question whose answer never changes, and which the robot may not know."""
@@ -175,7 +181,7 @@ class Link:
 
     def _send(self, command: Command, line: bytes) -> None:
         self._unanswered.append(command)
-        self.write(line)
+        self.write(self.preamble + line)
 
     def write(self, data: bytes) -> None:
         """Raw bytes, for a dialogue outside the protocol."""

@@ -210,7 +210,7 @@ class SerialRobot(Robot):
 
     def _brief_guardian(self) -> None:
         if self.guardian:
-            stop = self.dialect["set_speeds"].encode(STOP).decode()
+            stop = self.link.text_of(self.dialect["set_speeds"], STOP)
             self.guardian.brief(
                 min(self._expected_within_s, _CONFIRM_S if self._stopping else math.inf),
                 stop=stop if self.may_be_moving else "",

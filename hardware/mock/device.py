@@ -141,6 +141,8 @@ class MockDevice:
             if self.firmware.takes_words and self._word_command(line.strip()):
                 return
             reply = self.firmware.unknown_reply
+        if not reply:
+            return
         latency_s = self.options.latency_s
         if not self.firmware.queues_commands:
             latency_s = max(latency_s, _BUSY_S)

@@ -26,6 +26,7 @@ class Dialect:
     # For a sense with no command of its own: another command, and its place in that one's reply.
     within: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     sync: str = "version"  # a command with a one-line reply, which is used for nothing else
+    preamble: bytes = b""  # goes before every line
     banner: bytes = rb"(?!)"  # a pattern for what it prints when it reboots
     patience_s: float = 0.1  # how long a reply may take, beyond its time on the wire
     counter_bits: int = 32

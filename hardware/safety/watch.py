@@ -96,10 +96,11 @@ class Watch:
                 port.baudrate = self.duty.baud  # the owner may have left another
                 port.read(port.in_waiting)
             port.write(line.encode())
+            letter = next(filter(str.isalpha, line)).lower().encode()
             heard, deadline_s = b"", time.monotonic() + self.duty.patience_s
             while listen and time.monotonic() < deadline_s:
                 heard += port.read(port.in_waiting or 1)
-                if re.search(rb"(?:^|[\r\n])%b[,\r\n]" % line[0].lower().encode(), heard):
+                if re.search(rb"(?:^|[\r\n])%b[,\r\n]" % letter, heard):
                     return True
         except NoPortError:
             raise

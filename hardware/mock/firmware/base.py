@@ -8,11 +8,7 @@ from hardware.protocol.codec import Command
 from hardware.protocol.dialect import Dialect
 from khepera.robot import Sense
 
-Values = Sequence[object]
-
-
-class RefusedError(Exception):
-    """Carries the robot's error reply."""
+Values = Sequence[object]  # of a reply or, as bytes, the whole of one that has another form
 
 
 class Firmware:
@@ -50,10 +46,8 @@ class Firmware:
         command, handler = found
         if (arguments := command.decode(line)) is None:
             return self.bad_arguments_reply
-        try:
-            return command.encode_reply(handler(*arguments) or ())
-        except RefusedError as refusal:
-            return refusal.args[0]
+        values = handler(*arguments)
+        return values if isinstance(values, bytes) else command.encode_reply(values or ())
 
     def _handler(self, name: str) -> Callable[..., Values | None]:
         """The model's other channels need no method. Any other command without one is an error."""

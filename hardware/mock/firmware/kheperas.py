@@ -3,7 +3,7 @@
 import random
 from typing import ClassVar
 
-from hardware.mock.firmware.base import Firmware, RefusedError, Values
+from hardware.mock.firmware.base import Firmware, Values
 from hardware.protocol.codec import Command
 from hardware.robots.khepera1_2 import KHEPERA_I_II
 from hardware.robots.khepera3 import KHEPERA_III, KHEPERA_III_BEFORE_3
@@ -65,7 +65,7 @@ class ClassicFirmware(Firmware):
                 return 1, "h", 0 if self.gripper["D"] else 255
             case ("1", "H", "1"):
                 return 1, "h", self.gripper["E"]
-        raise RefusedError(b"z,Turret order not supported\r\n")
+        return b"z,Turret order not supported\r\n"
 
 
 class Khepera3Firmware(Firmware):

@@ -12,7 +12,7 @@ from hardware.ports import is_bluetooth
 from hardware.protocol.dialect import BAUDS
 from hardware.safety.guardian import Guardian, guarded_port
 from hardware.serial_robot import SerialRobot
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.models import RobotModel
 from khepera.profile import Profile, nominal_profile, stated_model
 from khepera.signals import stopping_on_signals
@@ -104,18 +104,18 @@ def _settle_model(
     port, layout = robot.port_name, robot.dialect.model.layout
     if stated and stated.layout != layout:
         raise KheperaError(
-            f"The robot on {port} is a {layout}, not a {stated.name}. "
+            f"The robot on {port} is {an(layout)}, not {an(stated.name)}. "
             "Check the port, and the model or profile that you gave."
         )
     robot.seen = seen = robot.evidence_of_model()
     if stated and seen.model and seen.model != stated:
-        doubt = f"The robot on {port} looks like a {seen.model.name}: {seen.reason}."
+        doubt = f"The robot on {port} looks like {an(seen.model.name)}: {seen.reason}."
         if not insisted:
             raise KheperaError(
-                f"{doubt} But the profile is of a {stated.name}. Give this robot's own, or add "
+                f"{doubt} But the profile is of {an(stated.name)}. Give this robot's own, or add "
                 f"--model {stated.name} if you are sure."
             )
-        _tell(f"{doubt} It is taken for a {stated.name}, as you said.")
+        _tell(f"{doubt} It is taken for {an(stated.name)}, as you said.")
     robot.model = stated or seen.model or robot.model
     robot.profile = profile or nominal_profile(robot.model)
     robot.model_known, robot.profile_known = bool(stated or seen.model), bool(profile)

@@ -26,8 +26,9 @@ def identify(link: Link, baud: int | None = None, stated: RobotModel | None = No
     load_other_robots()
     known = [(driver, dialect) for driver in DRIVERS for dialect in driver.dialects]
     known.sort(key=lambda each: not stated or each[1].model.layout != stated.layout)
-    preambles = {(baud or each.bauds[0], each.preamble) for _, each in known if each.preamble}
-    _find_baud(link, [(each, b"") for each in ([baud] if baud else BAUDS)] + sorted(preambles))
+    usual = [(baud or each.bauds[0], each.preamble) for _, each in known]
+    attempts = *usual[: bool(stated)], *((baud or each, b"") for each in BAUDS), *usual
+    _find_baud(link, [*dict.fromkeys(attempts)])
     for _ in range(3):
         count = _agreed(lambda: len(link.ask(ANY_PROXIMITY)))
         answer = cache(lambda command: _agreed(lambda: ",".join(link.try_once(command) or ())))

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from khepera.controller import Controller, Input, Kind, Link, Node
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.infrared import echo
 from khepera.models import RobotModel, robot_model
 from khepera.profile import Profile, ProximitySensor, nominal_profile
@@ -25,8 +25,8 @@ _END_SHARE = 0.1  # of full scale
 def require_layout(controller: Controller, model: RobotModel) -> None:
     if model.layout != controller.model.layout:
         raise KheperaError(
-            f"The controller is for a {controller.model.layout}, whose sensors are laid out "
-            f"differently from a {model.layout}'s. Evolve one with --model {model.name}."
+            f"The controller is for {an(controller.model.layout)}, whose sensors are laid out "
+            f"differently from {an(model.layout)}'s. Evolve one with --model {model.name}."
         )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import ArrayLike, NDArray
 
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.models import RobotModel
 from khepera.profile import Floor, Light, Profile, nominal_profile
 
@@ -147,15 +147,15 @@ class Controller:
         if not 1 <= self.top_speed <= self.model.max_speed:
             yield f"its top speed of {self.top_speed} is outside 1 to {self.model.max_speed}"
         if len(self.outputs) != self.model.output_count:
-            yield f"a {self.model.name} has {self.model.output_count} outputs to drive"
+            yield f"{an(self.model.name)} has {self.model.output_count} outputs to drive"
         if not all(first_node <= row < end for row in self.outputs):
             yield "a wheel or other output is driven by a node that does not exist"
         if self.origin.profile and self.origin.profile.model != self.model.name:
-            yield f"it is for a {self.model.name} but its profile is for another model"
+            yield f"it is for {an(self.model.name)} but its profile is for another model"
         for each in self.inputs:
             channel = self.model.inputs.get(each.sense)
             if not (channel and 0 <= each.sensor < channel.count):
-                yield f"a {self.model.name} has no {each.sense} input {each.sensor}"
+                yield f"{an(self.model.name)} has no {each.sense} input {each.sensor}"
             if not isinstance(each.offset, int) or abs(each.offset) >= 2**15:
                 yield f"the input offset {each.offset} is not a 16-bit integer"
         for index, node in enumerate(self.nodes, first_node):

@@ -11,6 +11,11 @@ class KheperaError(Exception):
     """An expected failure. Its message names the cause and the next step."""
 
 
+def an(name: str) -> str:
+    """With its article: a khepera2, an epuck."""
+    return f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}"
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, and lists them all."""
     known = list(known)

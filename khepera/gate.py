@@ -2,7 +2,7 @@
 
 from numbers import Integral
 
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.models import RobotModel
 
 DEFAULT_LIMIT_MM_S = 240  # a hand can still catch the robot at a desk's edge
@@ -15,7 +15,7 @@ class Gate:
             limit = min(round(DEFAULT_LIMIT_MM_S / model.speed_unit_mm_s), model.max_speed)
         if limit not in range(1, model.max_speed + 1):
             raise KheperaError(
-                f"A speed limit of {limit} does not suit a {model.layout}. Give a whole number "
+                f"A speed limit of {limit} does not suit {an(model.layout)}. Give a whole number "
                 f"from 1 to {model.max_speed}, in units of {model.speed_unit_mm_s:.3g} mm/s."
             )
         self.limit = int(limit)

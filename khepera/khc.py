@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from khepera.controller import Controller, Input, Kind, Link, Node, Origin
-from khepera.errors import KheperaError, lookup
+from khepera.errors import KheperaError, an, lookup
 from khepera.files import UPDATE, read_bytes, write_atomically
 from khepera.models import robot_model
 
@@ -130,7 +130,7 @@ def _parse(body: bytes) -> Controller:
     origin, more = msgspec.json.decode(tail, type=Origin), msgspec.json.decode(tail, type=_More)
     model = robot_model(name.rstrip(b"\0").decode() or more.model)
     if speed_unit_mm_s != model.speed_unit_mm_s:
-        raise ValueError(f"its speed unit is not that of a {model.name}")
+        raise ValueError(f"its speed unit is not that of {an(model.name)}")
     inputs = tuple(Input([*model.senses][sense], *rest) for sense, *rest in sensed)
     outputs = left, right, *more.outputs
     return Controller(model, period_s, top_speed, inputs, tuple(nodes), outputs, origin)

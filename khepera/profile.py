@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.files import read_toml
 from khepera.models import RobotModel, robot_model
 from khepera.models.responses import Floor, Light, ProximitySensor
@@ -36,7 +36,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
             raise ValueError(str(error).rstrip(".")) from None
         if len(self.proximity) != model.ring_size:
             raise ValueError(
-                f"a {self.model} has {model.ring_size} [[proximity]] sensors, "
+                f"{an(self.model)} has {model.ring_size} [[proximity]] sensors, "
                 f"not {len(self.proximity)}"
             )
         top = model.full_scale + model.reading_step - 1
@@ -47,7 +47,9 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         }
         for name, level in levels.items():
             if level > top:
-                raise ValueError(f"a {self.model} reads at most {top}, but `{name}` has {level:g}")
+                raise ValueError(
+                    f"{an(self.model)} reads at most {top}, but `{name}` has {level:g}"
+                )
 
     def to_toml(self) -> bytes:
         return _PREFACE + msgspec.toml.encode(self)
@@ -56,7 +58,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 def stated_model(name: str | None, profile: Profile | None) -> RobotModel | None:
     """The model that a user has named, by itself or through a profile."""
     if name and profile and robot_model(name).name != profile.model:
-        raise KheperaError(f"The profile is for a {profile.model}, not a {name}. Give only one.")
+        raise KheperaError(f"The profile is for {an(profile.model)}, not a {name}. Give only one.")
     name = profile.model if profile else name
     return robot_model(name) if name else None
 

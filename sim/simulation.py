@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from khepera.compute.lanes import ALL_LANES, LANES
 from khepera.controller import Controller
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.network import install, think
 from sim.engine import lifecycle
 from sim.engine.motion import move
@@ -90,7 +90,7 @@ class Simulation:
             raise failure(getattr(task, fault.name.lower()), self.view, block, lane)
         raise KheperaError(
             f"Start {block.start[lane]:.0f} of {task.name} (counting from 0) puts the robot or a "
-            f"box inside something or outside the room. Move it: a {task.model.name}'s radius is "
+            f"box inside something or outside the room. Move it: {an(task.model.name)}'s radius is "
             f"{task.model.radius_mm} mm."
         )
 
@@ -126,8 +126,8 @@ class Simulation:
 def _require_fit(controller: Controller, task: Task) -> None:
     if controller.model.layout != task.model.layout:
         raise KheperaError(
-            f"The controller is for a {controller.model.name}, but {task.name} is set up for a "
-            f"{task.model.name}. Load the task with the controller's model."
+            f"The controller is for {an(controller.model.name)}, but {task.name} is set up for "
+            f"{an(task.model.name)}. Load the task with the controller's model."
         )
     if controller.period_s != task.period_s:
         raise KheperaError(

@@ -104,7 +104,7 @@ class Task:
         unit, fastest = self.model.speed_unit_mm_s, self.model.max_speed
         if not 1 <= self.top_speed_mm_s / unit <= fastest:
             raise KheperaError(
-                f"A {self.model.name}'s top speed must be between {unit:.3g} and "
+                f"The {self.model.name}'s top speed must be between {unit:.3g} and "
                 f"{unit * fastest:.0f} mm/s, not {self.top_speed_mm_s}."
             )
 

@@ -32,7 +32,7 @@ def draw(profile: Profile, sweep: Sweep | None = None) -> Figure:
     right.legend(*gaps, title="gap (mm)", fontsize=8, title_fontsize=8, loc="outside right upper")
     right.supxlabel("direction of the wall from the sensor's axis (degrees)", fontsize=10)
     figure.suptitle(
-        f"A {profile.model}: wheel base {profile.wheel_base_mm:g} mm, latency "
+        f"The {profile.model}: wheel base {profile.wheel_base_mm:g} mm, latency "
         f"{profile.latency_s * 1000:.0f} ms" + ". Dots are measured, lines fitted" * bool(sweep)
     )
     return figure

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.files import read_text
 from khepera.models import KHEPERA1, KHEPERA2, RobotModel
 
@@ -46,7 +46,7 @@ def model_of(readings: NDArray[np.float64]) -> RobotModel:
 def require_its_layout(model: RobotModel) -> None:
     if model.layout != KHEPERA1.layout:
         raise KheperaError(
-            f"A .sam table is of a {KHEPERA1.layout}, not a {model.name}. Name one of those."
+            f"A .sam table is of {an(KHEPERA1.layout)}, not {an(model.name)}. Name one of those."
         )
 
 

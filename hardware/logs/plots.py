@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hardware.logs.format import Log, channels
 from hardware.logs.reader import read_log
 from hardware.odometry import dead_reckon
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.figures import literal
 from khepera.models import Channel, RobotModel
 
@@ -44,7 +44,7 @@ def draw(path: Path) -> Figure:
     if moved:
         _draw_path(axes["path"], log, model)
     header = log.header
-    figure.suptitle(literal(f"{path.name}: {header.command} on a {model.name}, {header.started}"))
+    figure.suptitle(literal(f"{path.name}: {header.command} on {an(model.name)}, {header.started}"))
     figure.align_ylabels()
     return figure
 

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from string import Template
 
 from khepera.controller import LARGEST, SMALLEST, TANH_LIMIT, Controller, Kind
+from khepera.errors import an
 from khepera.network import pruned
 
 
@@ -23,7 +24,7 @@ def to_c(controller: Controller) -> str:
         uses="".join(
             f"#define KHEPERA_USES_{s.upper()} {s in controller.senses:d}\n" for s in senses
         ),
-        description=f"a {model.name}" + (f", task {task}" if task else ""),
+        description=f"{an(model.name)}" + (f", task {task}" if task else ""),
         period_us=round(controller.period_s * 1e6),
         top_speed=controller.top_speed,
         speed_unit_mm_s=f"{model.speed_unit_mm_s:.6g}",

@@ -1,6 +1,6 @@
 """Which robots can be flashed, and how."""
 
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.models import RobotModel
 from khepera.terminal import say
 
@@ -13,11 +13,11 @@ def require_target(model: RobotModel, port: str, store: bool, i2c: str | None) -
         )
     if model.loader == "console" and (not port or store):
         raise KheperaError(
-            f"A {model.layout} is flashed through its Linux console, so give its real --port, "
+            f"The {model.layout} is flashed through its Linux console, so give its real --port, "
             "without --store."
         )
     if i2c is not None and model.loader != "console":
-        raise KheperaError(f"--i2c is for a Khepera IV, not a {model.name}. Leave it out.")
+        raise KheperaError(f"--i2c is for a Khepera IV, not {an(model.name)}. Leave it out.")
     if store and not port:
         raise KheperaError("--store needs a Khepera II on a --port. Leave it out.")
     if store:
@@ -29,7 +29,7 @@ def require_consent(model: RobotModel, stated: bool, evidence: str) -> None:
         return
     if not stated:
         raise KheperaError(
-            f"The robot is taken for a {model.name} ({evidence}), whose load address and BIOS "
+            f"The robot is taken for {an(model.name)} ({evidence}), whose load address and BIOS "
             f"calls are unconfirmed. Add --model {model.name} to try anyway, or name its model."
         )
     say(f"No {model.name} program was found to check against: its BIOS is taken to be the II's.")

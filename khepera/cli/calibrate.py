@@ -130,8 +130,8 @@ def _report(result: Calibration, out: Path, picture: Path, as_json: bool) -> Non
         "picture": str(picture),
     }
     lines = [
-        f"A {profile.model}, with a wheel base of {profile.wheel_base_mm:.1f} mm and a latency of "
-        f"{profile.latency_s * 1000:.0f} ms.",
+        f"This {profile.model} has a wheel base of {profile.wheel_base_mm:.1f} mm and a latency "
+        f"of {profile.latency_s * 1000:.0f} ms.",
         _table(profile, result.errors),
         *(f"Sensor {index} is dead: it did not respond to the wall." for index in dead),
         f"Saved {out}, and the fit as {picture}. Give `--profile {out}` to run, flash or evolve.",

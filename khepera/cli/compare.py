@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from hardware.logs.format import Log
 from hardware.logs.reader import read_log
 from hardware.ports import known_start
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.figures import save_figure
 from khepera.files import require_new, unused_name
 from khepera.models import robot_model
@@ -49,8 +49,8 @@ def compare(
     robot = load_profile(profile) if profile else logged.header.profile
     if robot_model(robot.model).layout != logged.model.layout:
         raise KheperaError(
-            f"The log is of a {logged.header.model}, and the profile of a {robot.model}. Give the "
-            "profile of the robot that was logged."
+            f"The log is of {an(logged.header.model)}, and the profile of {an(robot.model)}. "
+            "Give the profile of the robot that was logged."
         )
 
     from hardware.calibration.gap import reality_gap

@@ -12,7 +12,7 @@ from hardware.ports import open_port
 from khepera.adapt import suited
 from khepera.cli.cable import Amount, Cable, OptionalCable, verdict
 from khepera.controller import Controller
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.files import require_new, write_new
 from khepera.khc import load_controller
 from khepera.profile import load_profile, stated_model
@@ -104,7 +104,7 @@ def _flash_classic(
         from hardware.onboard.m68k.flash import flash
 
         if not arena:
-            say(f"Flashing a {robot.model.name}. It then {schedule}.")
+            say(f"Flashing {an(robot.model.name)}. It then {schedule}.")
         elif one_episode and schedule.seconds:
             task = arena.task
             schedule = replace(schedule, seconds=min(task.steps * task.period_s, MAX_SECONDS))
@@ -136,7 +136,7 @@ def _flash_linux(
     with open_port(cable.port, cable.baud or install.BAUD) as port:
         if hasattr(port, "arena"):
             raise KheperaError("A simulated robot has no Linux console. Try `khepera run` on it.")
-        say(f"Flashing a {controller.model.name}. It then {schedule}.")
+        say(f"Flashing {an(controller.model.name)}. It then {schedule}.")
         link = Link(port, say if cable.trace else None)
         built, command = install.flash(link, controller, schedule, buses=buses, progress=upload_bar)
     return {"model": controller.model.name, "built": built, "command": command}, [

@@ -5,7 +5,7 @@ from cyclopts import Parameter, validators
 
 from hardware.loop import ControlLoop
 from khepera.cli.cable import Amount, Cable, LoggedLoop, check_log_path
-from khepera.errors import lookup
+from khepera.errors import an, lookup
 from khepera.terminal import Count, Json, say
 
 Rate = Annotated[float | None, Parameter(validator=validators.Number(gte=1e-4, lt=1e6))]
@@ -39,6 +39,6 @@ def record(
         loop = ControlLoop(robot, chosen, 1 / rate if rate else 0)
         logged = LoggedLoop(loop, "record", log)
         with logged.observer() as observe:
-            say(f"Recording a {robot.model.name} on {cable.port}. Ctrl-C stops it.")
+            say(f"Recording {an(robot.model.name)} on {cable.port}. Ctrl-C stops it.")
             loop.run(lambda _: None, steps=steps, seconds=seconds, observe=observe)
     logged.report(json)

@@ -4,7 +4,7 @@ from hardware.logs.reader import read_log
 from hardware.logs.replay import replay_log
 from hardware.loop import ControlLoop
 from khepera.cli.cable import Cable, LoggedLoop, check_log_path
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.terminal import Count, Json, say
 
 
@@ -34,7 +34,7 @@ def replay(
     with cable.connect(model=model.name, clock="virtual", logged_task=header.task) as robot:
         if robot.model.layout != model.layout:
             raise KheperaError(
-                f"{file} is from a {model.layout}, whose speeds mean something else on this "
+                f"{file} is from {an(model.layout)}, whose speeds mean something else on this "
                 f"{robot.model.layout}. Replay it on the model that it came from."
             )
         robot.limit_speed(max_speed or header.max_speed)

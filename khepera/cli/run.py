@@ -2,6 +2,7 @@ from pathlib import Path
 
 from hardware.autopilot import Autopilot
 from khepera.cli.cable import Amount, Cable, LoggedLoop, check_log_path
+from khepera.errors import an
 from khepera.khc import load_controller
 from khepera.terminal import Count, Json, say
 
@@ -38,7 +39,7 @@ def run(
         logged = LoggedLoop(pilot, "run", log, file)
         with logged.observer() as observe:
             say(
-                f"Driving a {robot.model.name} on {cable.port} at {robot.baud} "
+                f"Driving {an(robot.model.name)} on {cable.port} at {robot.baud} "
                 f"baud, a step every {controller.period_s * 1000:g} ms. Ctrl-C stops it."
             )
             pilot.drive(steps=steps, seconds=seconds, until=until, observe=observe)

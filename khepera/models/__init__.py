@@ -3,12 +3,22 @@
 from functools import cache
 
 from khepera.errors import lookup
+from khepera.models.epuck import EPUCK
 from khepera.models.kheperas import KHEPERA1, KHEPERA2, KHEPERA3, KHEPERA4
 from khepera.models.record import Channel, RobotModel
 
-__all__ = ["KHEPERA1", "KHEPERA2", "KHEPERA3", "KHEPERA4", "MODELS", "Channel", "RobotModel"]
+__all__ = [
+    "EPUCK",
+    "KHEPERA1",
+    "KHEPERA2",
+    "KHEPERA3",
+    "KHEPERA4",
+    "MODELS",
+    "Channel",
+    "RobotModel",
+]
 
-MODELS = {model.name: model for model in (KHEPERA1, KHEPERA2, KHEPERA3, KHEPERA4)}
+MODELS = {model.name: model for model in (KHEPERA1, KHEPERA2, KHEPERA3, KHEPERA4, EPUCK)}
 
 
 @cache

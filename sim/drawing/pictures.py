@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase, SubFigure
 
 from khepera.controller import Controller, Kind
+from khepera.errors import an
 from khepera.figures import literal
 from khepera.files import text_name
 from sim.drawing.arena import draw_leg, grid_for, widest_view
@@ -40,7 +41,7 @@ def draw_task(task: Task, start: int | None = None, seed: int = 0) -> Figure:
     draw_starts(figure, task, traces)
     world = task.world
     size = f"{world.width_mm:.0f} by {world.height_mm:.0f} mm"
-    figure.suptitle(literal(f"{text_name(task.name)}: {size}, with a {task.model.name}"))
+    figure.suptitle(literal(f"{text_name(task.name)}: {size}, with {an(task.model.name)}"))
     return figure
 
 
@@ -69,7 +70,7 @@ def draw_controller(
         beside(panels[1])
     name = text_name(task.name if task else controller.origin.task or "A controller")
     score = _score(controller, task, seed)
-    figure.suptitle(literal(f"{name} on a {controller.model.name}{score}"))
+    figure.suptitle(literal(f"{name} on {an(controller.model.name)}{score}"))
     return figure
 
 

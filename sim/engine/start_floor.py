@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from khepera.compute.block import Block, State
 from khepera.compute.lanes import LANES
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from sim.engine.lifecycle import begin
 from sim.engine.regions import SPARE_MM, Regions, regions_of
 from sim.engine.state import Fault
@@ -39,7 +39,7 @@ def confine_starts(block: Block, task: Task) -> None:
         block.set(start_floor_sums=_sums(regions, frozenset(meant)), start_floor_known=1)
     elif drawn and overlapped:
         raise KheperaError(
-            f"The walls of {task.name} leave no room for a {task.model.name}, which needs "
+            f"The walls of {task.name} leave no room for {an(task.model.name)}, which needs "
             f"{2 * (radius_mm + SPARE_MM):g} mm to start in. The world is {world.width_mm:.0f} mm "
             "wide: give it a larger size, or fewer walls."
         )
@@ -51,7 +51,7 @@ def _stated(regions: Regions, task: Task) -> set[int]:
         found = regions.near((x, y), 2 * SPARE_MM)
         if not found:
             raise KheperaError(
-                f"In {task.name}, start_in holds ({x:g}, {y:g}), where a {task.model.name} does "
+                f"In {task.name}, start_in holds ({x:g}, {y:g}), where {an(task.model.name)} does "
                 "not fit. Give a point on open floor."
             )
         stated |= found
@@ -103,7 +103,7 @@ def _question(task: Task, regions: Regions, rooms: set[int]) -> KheperaError:
         ),
     }.get(file.suffix.lower(), "to its World")
     return KheperaError(
-        f"Walls divide {task.name} into {len(rooms)} parts that a {task.model.name} cannot drive "
+        f"Walls divide {task.name} into {len(rooms)} parts that {an(task.model.name)} cannot drive "
         f"between, with points such as {', '.join(points)} (mm from the lower left). Which is "
         f"it to start in? Add start_in = [[x, y]], with a point in each part to use, {where}."
     )

@@ -80,7 +80,7 @@ def test_else_it_goes_on_from_its_best(khepera, tmp_path, revise, monkeypatch, c
     if cause == "no checkpoint":
         (one / "checkpoint.bin").unlink()
     else:
-        monkeypatch.setitem(ALGORITHMS, "es", ALGORITHMS["es"]._replace(options=(0.25,)))
+        monkeypatch.setitem(ALGORITHMS, "es", ALGORITHMS["es"]._replace(options={"noise": 0.25}))
     shutil.copytree(one, other)
     command = "evolve", "box-pushing", "--resume", "--out"
     assert "its best controller" in khepera(*command, one)["runs"][0]["note"]

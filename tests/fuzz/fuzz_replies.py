@@ -18,6 +18,10 @@ from khepera.errors import KheperaError
 SEEDS = (
     b"\0"
     + b"n,1,2,3,4,5,6,7,8\r\n|" * 3
+    + b"v,Version 2.0\r\nHW version: 1\r\n|" * 3
+    + b"m,0,0,0\r\n",
+    b"\0"
+    + b"n,1,2,3,4,5,6,7,8\r\n|" * 3
     + b"b,5.02,5.01\r\n|" * 4
     + b"n,1,2,3,4,5,6,7,8\r\n|i,3\r\n",
     b"\0" + b"n,1,2,3,4,5,6,7,8,9,10,11,12\n\r|" * 3 + b"b,3,0\n\r|b,3,0\n\r|Khepera3 OS\n\r",

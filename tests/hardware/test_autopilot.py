@@ -13,7 +13,7 @@ from simple_controllers import INPUT_SENSES, cruiser
 
 from hardware.autopilot import Autopilot
 from khepera.khc import VERSION, decode, encode, load_controller, save_controller
-from khepera.models import KHEPERA4, MODELS
+from khepera.models import EPUCK, KHEPERA4, MODELS
 from khepera.robot import Readings, Sense
 from sim.simulation import Simulation
 from sim.tasks import load_task
@@ -41,7 +41,11 @@ def speeds_on_the_wire(controller, stream, faults):
         told = []
         robot.mock.body.read = lambda _: stream[len(told)]
         pilot = Autopilot(robot, decode(encode(controller)))
-        pilot.drive(steps=len(stream), observe=lambda _: told.append(robot.mock.motors.ordered))
+
+        def note(_):  # an e-puck's motors round what they are told, but it reports the order
+            told.append(robot.speeds() if robot.model == EPUCK else robot.mock.motors.ordered)
+
+        pilot.drive(steps=len(stream), observe=note)
     return told
 
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardware.protocol.codec import MAX_LINE_BYTES, Lines
+from hardware.robots.epuck import EPUCK_DIALECT
 from hardware.robots.khepera1_2 import KHEPERA_I_II
 from hardware.robots.khepera3 import KHEPERA_III
 from hardware.robots.khepera4 import KHEPERA_IV
@@ -10,7 +11,7 @@ from khepera.errors import KheperaError
 
 NUMERIC = [
     command
-    for dialect in (KHEPERA_I_II, KHEPERA_III, KHEPERA_IV)
+    for dialect in (KHEPERA_I_II, KHEPERA_III, KHEPERA_IV, EPUCK_DIALECT)
     for command in dialect.commands.values()
     if command.takes is not None and command.gives is not None
 ]

@@ -82,12 +82,12 @@ def test_ports_lists_adapters_first(khepera, monkeypatch):
 def test_record_reads_what_it_is_told_and_never_drives(khepera, stand_in, tmp_path):
     options = "--log", tmp_path / "log.mcap", "--senses", "light", "--steps", 4
     khepera("record", "--port", stand_in.path, *options)
-    assert [line for line in stand_in.lines if line not in b"BN"] == [b"D,0,0", *[b"O"] * 4]
+    assert [line for line in stand_in.lines if line not in b"BNV"] == [b"D,0,0", *[b"O"] * 4]
     log = read_log(tmp_path / "log.mcap")
     assert (log.light.shape, log.proximity.shape, log.speeds.shape) == ((4, 8), (4, 0), (4, 0))
 
 
-@pytest.mark.parametrize("model", ["khepera1", "khepera2", "khepera3", "khepera4"])
+@pytest.mark.parametrize("model", ["khepera1", "khepera2", "khepera3", "khepera4", "epuck"])
 def test_doctor_finds_nothing_wrong_with_a_sound_robot(khepera, model):
     found = khepera("doctor", "--port", f"mock://?model={model}")
     assert (found["model"], found["problems"]) == (model, [])

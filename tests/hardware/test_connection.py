@@ -24,7 +24,8 @@ def test_only_harmless_commands_come_before_the_model_is_known(name):
     with mock_robot(f"model={name}") as robot:
         assert robot.dialect.model.layout == MODELS[name].layout
         stop = "D,l0,l0" if name == "khepera3" else "D,0,0"
-        assert set(robot.sent[: robot.sent.index(stop)]) == {"B", "N"}
+        harmless = {"khepera1": "NVB", "khepera2": "NVB", "epuck": "NV"}.get(name, "NB")
+        assert set(robot.sent[: robot.sent.index(stop)]) == set(harmless)
 
 
 @pytest.mark.parametrize("baud", [9600, 19200, 38400, 57600, 115200])
@@ -37,7 +38,7 @@ def test_a_wrong_baud_rate_is_named():
     assert "Leave out --baud" in refusal("mock://?clock=virtual&baud=9600", baud=38400)
 
 
-@pytest.mark.parametrize("model", ["khepera2", "khepera3", "khepera4"])
+@pytest.mark.parametrize("model", ["khepera2", "khepera3", "khepera4", "epuck"])
 def test_faults_never_lead_to_the_wrong_dialect(model):
     for seed in range(15):
         with mock_robot(f"model={model}&faults=0.15&seed={seed}", baud=115200) as robot:
@@ -149,7 +150,7 @@ def test_another_device_is_named_and_sent_no_order(reply, cause):
         port.device.firmware.answer = as_the_other
         with pytest.raises(KheperaError, match=cause):
             identify(Link(port))
-    assert set(heard) <= {b"B", b"N"}
+    assert set(heard) <= {b"B", b"N", b"V", b"\0N"}
 
 
 def test_a_robot_that_is_not_the_stated_model(stand_in):

@@ -24,6 +24,9 @@ RINGS = {
     "back-right, back",
     "khepera4": "back-left, left, left-front, front, right-front, right, back-right, back",
 }
+RINGS["epuck"] = (
+    "front-right, right-front, right, back-right, back-left, left, left-front, front-left"
+)
 RINGS["khepera2"] = RINGS["khepera1"]
 DIRECTIONS_DEG = {
     "front": (-1, 1),
@@ -73,6 +76,7 @@ def test_the_ground_sensors_are_in_the_manuals_order(name, on_the_left):
         ("khepera2", 8, 0.08, (52, 53), 70, 127, 1020),
         ("khepera3", 1 / 218.72, 0.031, (88.41, 88.41), 128, 43000, 4095),
         ("khepera4", 0.678181, 1 / 147.453, (105.4, 105.4), 140.8, 1200, 1023),
+        ("epuck", 0.128, 0.128, (53, 53), 70, 1000, 4095),
     ],
 )
 def test_units_and_sizes(name, speed_mm_s, count_mm, wheel_base_mm, across_mm, fastest, highest):

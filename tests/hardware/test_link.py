@@ -24,7 +24,7 @@ class Witness:
         self._answer, robot.mock.firmware.answer = robot.mock.firmware.answer, self._note
 
     def _note(self, line):
-        self.latest[line[:1]] = reply = self._answer(line)
+        self.latest[line.lstrip(b"\0")[:1]] = reply = self._answer(line)
         return reply
 
     def check(self, letter, values):
@@ -34,7 +34,7 @@ class Witness:
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("model", ["khepera2", "khepera3", "khepera4"])
+@pytest.mark.parametrize("model", ["khepera2", "khepera3", "khepera4", "epuck"])
 def test_each_fault_is_survived(model, kind):
     with mock_robot(f"model={model}") as robot:
         witness = Witness(robot)

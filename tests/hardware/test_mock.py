@@ -50,6 +50,10 @@ DIALOGUES = {
         J,3,0,20,1,400 j | K,1,2,3,4,5,6,7,8,9 k | L,0,0 l | M m | N n(,\d+){12} | O o(,\d+){12}
         P,10 p | S s(,\d+){30} | T t(,\d+){30} | U,31 u | V,0 v,\d+ | Z z | Q \$
     """,
+    "epuck": r"""
+        B,1 b | C c,3 | D,0,0 d | E e,0,0 | L,7,1 l | M m(,\d+){3} | N n(,\d+){8} | o o(,\d+){8}
+        P,7,-8 p | Q q,7,-8 | S s | V v,Version.* | Z z,Command.*
+    """,
 }
 
 

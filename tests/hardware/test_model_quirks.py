@@ -77,7 +77,7 @@ def test_another_models_profile_is_refused_unless_the_user_insists(stand_in, cap
 def test_nothing_is_uploaded_against_the_readings(refused, stand_in, model, options, cause):
     stand_in.become(model)
     assert cause in refused("flash", "builtin:avoid", "--port", stand_in.path, *options)
-    assert set(stand_in.lines) == {b"B", b"N", b"D,0,0"}
+    assert set(stand_in.lines) <= {b"B", b"N", b"V", b"D,0,0"}
 
 
 def test_a_khepera_3_drives_on_after_a_blocked_wheel(stand_in):

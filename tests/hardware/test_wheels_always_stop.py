@@ -53,7 +53,11 @@ class Story(RuleBasedStateMachine):
         self.robot, self.program = StandIn(), None
         self.causes = set()  # for which the wheels should be at zero
 
-    @initialize(style=STYLES)
+    @initialize(model=st.sampled_from(["khepera2", "khepera4", "epuck"]), style=STYLES)
+    def switch_on(self, model, style):
+        self.robot.become(model)
+        self.begin(style)
+
     def begin(self, style):
         self.program = subprocess.Popen(
             [sys.executable, "-c", PROGRAM, self.robot.path, style], stderr=subprocess.DEVNULL

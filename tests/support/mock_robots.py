@@ -13,7 +13,7 @@ def mock_robot(options="", **arguments):
     def trace(text):
         _, arrow, data = text.lstrip().split(" ", 2)
         if arrow == ">":
-            sent.append(data.removesuffix("\\n"))
+            sent.append(data.removesuffix("\\n").removeprefix("\\x00"))
 
     with connect(f"mock://?clock=virtual&{options}", trace=trace, **arguments) as robot:
         robot.sent, robot.mock = sent, robot.link.port.device

@@ -35,6 +35,16 @@ REPLIES = {
         b"R": b"r,12,-34",
     },
 }
+REPLIES["epuck"] = {  # an e-puck 2 with no ground sensors
+    b"C": b"c,3",
+    b"D": b"d",
+    b"E": b"e,0,0",
+    b"M": b"m,0,0,0",
+    b"N": b"n,12,0,31,8,0,4,17,3850",
+    b"O": b"o" + b",3900" * 8,
+    b"Q": b"q,70000,-34",
+    b"V": b"v,Version 2.0 January 2018 GCtronic\r\nHW version: 200",
+}
 REPLIES["khepera1"] = REPLIES["khepera2"] | {b"N": b"n,0,3,9,0,1,6,0,1023"}
 
 
@@ -90,7 +100,7 @@ class StandIn:
             if not self.deaf:
                 *lines, pending = re.split(rb"[\r\n]", pending + data)
                 for line in filter(None, lines):
-                    self._obey(line)
+                    self._obey(line.lstrip(b"\0") if b"V" in self.replies else line)
 
     def _obey(self, line):
         self.heard.append((time.monotonic(), line))

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from hardware.onboard.c_export import to_c
 from khepera.controller import Controller
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 
 C_FLAGS = ("-std=gnu99", "-Os", "-s")
 _CROSS_FLAGS = (
@@ -22,7 +22,7 @@ _CROSS_FLAGS = (
 def program_source(controller: Controller) -> str:
     if controller.model.loader != "console":
         raise KheperaError(
-            f"The controller is for a {controller.model.layout}, not a Khepera IV. "
+            f"The controller is for {an(controller.model.layout)}, not a Khepera IV. "
             "Evolve one with --model khepera4."
         )
     return to_c(controller) + _text("main.c")

@@ -14,7 +14,7 @@ from hardware.onboard.schedule import Schedule
 from hardware.onboard.terminal import Progress, Terminal
 from hardware.serial_robot import SerialRobot
 from khepera.controller import Controller
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, an
 from khepera.network import pruned
 from khepera.robot import Readings, Sense
 
@@ -47,7 +47,7 @@ def flash(
     controller, seen = fitted(controller, robot), robot.seen
     if seen.model not in (None, robot.model):
         raise KheperaError(
-            f"Nothing was sent, because this robot does not read as a {robot.model.name}: "
+            f"Nothing was sent, because this robot does not read as {an(robot.model.name)}: "
             f"{seen.reason}. Check the model that you gave. If it is right, write the program "
             "with --output, and send that from a terminal."
         )

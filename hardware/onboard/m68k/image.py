@@ -52,7 +52,7 @@ def build_image(
     """The program for a Khepera I or II. Without `proofs`, it expects its profile's readings."""
     if controller.model.loader != "s-records":
         raise KheperaError(
-            f"S-record images are for a Khepera I or II, but this controller is for a "
+            f"S-record images are for a Khepera I or II, but this controller is for the "
             f"{controller.model.layout}. `khepera export FILE --output controller.c` gives its C."
         )
     controller, schedule = pruned(controller), schedule or Schedule()

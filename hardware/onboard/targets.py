@@ -1,5 +1,6 @@
 """Which robots can be flashed, and how."""
 
+from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError, an
 from khepera.models import RobotModel
 from khepera.terminal import say
@@ -22,6 +23,15 @@ def require_target(model: RobotModel, port: str, store: bool, i2c: str | None) -
         raise KheperaError("--store needs a Khepera II on a --port. Leave it out.")
     if store:
         say("The commands that store a program come from one third party, and are unconfirmed.")
+
+
+def require_as_seen(robot: SerialRobot) -> None:
+    if robot.seen.model not in (None, robot.model):
+        raise KheperaError(
+            f"Nothing was sent, because this robot does not read as {an(robot.model.name)}: "
+            f"{robot.seen.reason}. Check the model that you gave. If it is right, write the "
+            "program with --output, and send that from a terminal."
+        )
 
 
 def require_consent(model: RobotModel, stated: bool, evidence: str) -> None:

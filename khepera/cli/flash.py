@@ -7,7 +7,7 @@ from hardware.onboard.m68k.emulator import emulator_installed, require_emulator
 from hardware.onboard.m68k.onlooker import watch
 from hardware.onboard.m68k.proof import where_to_start
 from hardware.onboard.schedule import MAX_SECONDS, Schedule
-from hardware.onboard.targets import require_consent, require_target
+from hardware.onboard.targets import require_as_seen, require_consent, require_target
 from hardware.ports import open_port
 from khepera.adapt import suited
 from khepera.cli.cable import Amount, Cable, OptionalCable, verdict
@@ -98,6 +98,7 @@ def _flash_classic(
     with cable.connect(controller=controller, clock="virtual") as robot:
         if arena := robot.arena:
             require_emulator()
+        require_as_seen(robot)
         if not store:  # which such a model is refused
             model = robot.model if robot.model_known else controller.model
             require_consent(model, bool(cable.model or cable.profile), robot.seen.reason)

@@ -11,10 +11,11 @@ from hardware.onboard.m68k.messages import Message
 from hardware.onboard.m68k.proof import Proof, proofs_from_readings, where_to_start
 from hardware.onboard.m68k.rehearsal import rehearse
 from hardware.onboard.schedule import Schedule
+from hardware.onboard.targets import require_as_seen
 from hardware.onboard.terminal import Progress, Terminal
 from hardware.serial_robot import SerialRobot
 from khepera.controller import Controller
-from khepera.errors import KheperaError, an
+from khepera.errors import KheperaError
 from khepera.network import pruned
 from khepera.robot import Readings, Sense
 
@@ -44,13 +45,8 @@ def flash(
     progress: Progress = iter,
 ) -> Flashed:
     """Upload and start a controller. The robot then takes no commands until it is reset."""
-    controller, seen = fitted(controller, robot), robot.seen
-    if seen.model not in (None, robot.model):
-        raise KheperaError(
-            f"Nothing was sent, because this robot does not read as {an(robot.model.name)}: "
-            f"{seen.reason}. Check the model that you gave. If it is right, write the program "
-            "with --output, and send that from a terminal."
-        )
+    controller = fitted(controller, robot)
+    require_as_seen(robot)
     if store and not robot.model.stores_programs:
         raise KheperaError("Only a Khepera II has flash memory for programs. Leave out --store.")
     # A stored program starts on other days, when today's readings will mean nothing.

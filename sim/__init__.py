@@ -19,17 +19,19 @@ from sim.scores import Scores
 from sim.task import Episode, Sensors, Task
 from sim.taskfile.plans import read_plan
 from sim.tasks import load_task
-from sim.world import Disc, Lamp, Patch, Wall, World, polyline
+from sim.world import Box, Disc, Lamp, Patch, Polygon, Wall, World, polyline
 
 # Raise this with any change that alters a score. tests/sim/test_golden_scores.py says how.
 REVISION = 2
 
 __all__ = [
     "REVISION",
+    "Box",
     "Disc",
     "Episode",
     "Lamp",
     "Patch",
+    "Polygon",
     "Scores",
     "Sensors",
     "Task",

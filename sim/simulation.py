@@ -20,7 +20,7 @@ from sim.engine.state import Fault
 from sim.hooks import compiled_hooks
 from sim.hooks.blame import failure
 from sim.task import Task
-from sim.world import Disc, Lamp, Patch, Wall
+from sim.world import Box, Disc, Lamp, Patch, Polygon, Wall
 
 
 class Pose(NamedTuple):
@@ -35,9 +35,10 @@ class Scene(NamedTuple):
     width_mm: float
     height_mm: float
     walls: tuple[Wall, ...]
-    discs: tuple[Disc, ...]
+    discs: tuple[Disc | Box, ...]
     lamps: tuple[Lamp, ...]
     patches: tuple[Patch, ...]
+    polygons: tuple[Polygon, ...] = ()
 
 
 class Simulation:
@@ -117,10 +118,19 @@ class Simulation:
             float(block.width[lane]),
             float(block.height[lane]),
             world.walls,
-            now(world.discs, block.disc_x, block.disc_y, block.disc_radius),
+            tuple(self._disc(k, lane) for k in range(len(world.discs))),
             now(world.lamps, block.lamp_x, block.lamp_y, block.lamp_reach, block.lamp_length),
             now(world.patches, block.patch_x, block.patch_y, *patch_sizes),
+            world.polygons,
         )
+
+    def _disc(self, k: int, lane: int) -> Disc | Box:
+        block, disc = self.block, self.task.world.discs[k]
+        disc = disc._replace(x=float(block.disc_x[k, lane]), y=float(block.disc_y[k, lane]))
+        if isinstance(disc, Disc):
+            return disc._replace(radius_mm=float(block.disc_radius[k, lane]))
+        turn = math.atan2(block.disc_sin[k, lane], block.disc_cos[k, lane])
+        return disc._replace(heading_deg=math.degrees(turn))
 
 
 def _require_fit(controller: Controller, task: Task) -> None:

@@ -27,6 +27,8 @@ class Episode(Protocol):
     disc_x: Numbers
     disc_y: Numbers
     disc_radius: Numbers
+    disc_cos: Numbers
+    disc_sin: Numbers
     lamp_x: Numbers
     lamp_y: Numbers
     lamp_reach: Numbers

@@ -1,9 +1,13 @@
 """What a robot can meet. Millimetres; x runs right and y up from a room's lower left corner."""
 
+import cmath
+import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +19,8 @@ MAX_DISCS = 16
 MAX_LAMPS = 8
 MAX_PATCHES = 8
 MIN_DISC_RADIUS_MM = 2
+MIN_BOX_SIDE_MM = 10
+MAX_REFLECTANCE = 4  # of white paper's, which is 1
 
 Point = tuple[float, float]
 
@@ -27,6 +33,18 @@ class Wall(NamedTuple):
     x1: float
     y1: float
     thickness_mm: float = 0.0
+    reflectance: float = 1.0
+
+
+class Polygon(NamedTuple):
+    """A solid obstacle. Its last corner joins its first."""
+
+    points: tuple[Point, ...]
+    reflectance: float = 1.0
+
+    @property
+    def sides(self) -> tuple[Wall, ...]:
+        return polyline([*self.points, self.points[0]], 0.0, self.reflectance)
 
 
 class Disc(NamedTuple):
@@ -36,10 +54,39 @@ class Disc(NamedTuple):
     y: float
     radius_mm: float
     movable: bool = False
+    reflectance: float = 1.0
+
+
+class Box(NamedTuple):
+    """A rectangular box, which turns as it is pushed. At heading 0 its width lies along x."""
+
+    x: float
+    y: float
+    width_mm: float
+    height_mm: float
+    heading_deg: float = 0.0
+    reflectance: float = 1.0
+
+    @property
+    def movable(self) -> bool:
+        return True
+
+    @property
+    def radius_mm(self) -> float:
+        """To a corner."""
+        return math.hypot(self.width_mm, self.height_mm) / 2
+
+    @property
+    def corners(self) -> tuple[Point, ...]:
+        turn, x, y = cmath.rect(1, math.radians(self.heading_deg)), self.width_mm, self.height_mm
+        offsets = (
+            turn * complex(a * x, b * y) / 2 for a, b in ((1, 1), (-1, 1), (-1, -1), (1, -1))
+        )
+        return tuple((self.x + each.real, self.y + each.imag) for each in offsets)
 
 
 class Lamp(NamedTuple):
-    """A light that casts no shadow and is no obstacle. With a length, it is a bar along y."""
+    """A light, which is no obstacle. With a length, it is a bar along y."""
 
     x: float
     y: float
@@ -64,13 +111,15 @@ class World:
     width_mm: float
     height_mm: float
     walls: tuple[Wall, ...] = ()
-    discs: tuple[Disc, ...] = ()
+    discs: tuple[Disc | Box, ...] = ()
     lamps: tuple[Lamp, ...] = ()
     patches: tuple[Patch, ...] = ()
     friction: float = 0.3  # a push within atan(friction) of a surface's normal does not slide
     # Where walls divide the floor: a point in each part that random starts are to fall in.
     start_in: tuple[Point, ...] = ()
     is_plan: bool = False  # its edge is that of a drawing, so it may have a margin
+    polygons: tuple[Polygon, ...] = ()
+    reflectance: float = 1.0  # of the room's own four walls
 
     def __post_init__(self) -> None:
         if not (0 < self.width_mm <= MAX_SIDE_MM and 0 < self.height_mm <= MAX_SIDE_MM):
@@ -89,18 +138,47 @@ class World:
             "patches": (Patch, MAX_PATCHES),
         }
         for name, (kind, limit) in limits.items():
-            things = tuple(t if isinstance(t, kind) else kind(*t) for t in getattr(self, name))
+            kinds = (Disc, Box) if kind is Disc else kind
+            things = tuple(t if isinstance(t, kinds) else kind(*t) for t in getattr(self, name))
             object.__setattr__(self, name, things)
             if len(things) > limit:
                 raise KheperaError(f"A world holds at most {limit} {name}, not {len(things)}.")
-            if not (np.abs(np.array(things, float)) <= 1e6).all():
+            if not (np.abs(np.fromiter(chain.from_iterable(things), float)) <= 1e6).all():
                 raise KheperaError(f"One of the world's {name} has a number beyond 1e6, or NaN.")
-        sizes = [wall[4:] for wall in self.walls] + [t[2:] for t in (*self.lamps, *self.patches)]
+        sizes = [wall[4:5] for wall in self.walls] + [t[2:] for t in (*self.lamps, *self.patches)]
         if any(min(each) < 0 for each in sizes):
             raise KheperaError("The size of a wall, a lamp or a patch cannot be negative.")
         if any(disc.radius_mm < MIN_DISC_RADIUS_MM for disc in self.discs):
             raise KheperaError(f"A disc's radius must be at least {MIN_DISC_RADIUS_MM} mm.")
+        if any(isinstance(box, Box) and min(box[2:4]) < MIN_BOX_SIDE_MM for box in self.discs):
+            raise KheperaError(f"A box's sides must be at least {MIN_BOX_SIDE_MM} mm.")
+        object.__setattr__(self, "polygons", tuple(map(_checked, self.polygons)))
+        if len(self.walls) + sum(len(each.points) for each in self.polygons) > MAX_WALLS:
+            raise KheperaError(f"A world holds at most {MAX_WALLS} walls and sides of polygons.")
+        surfaces: list[Any] = [self, *self.walls, *self.polygons, *self.discs]
+        if not all(0 <= each.reflectance <= MAX_REFLECTANCE for each in surfaces):
+            raise KheperaError(
+                f"A reflectance must be between 0 and {MAX_REFLECTANCE}. White paper's is 1."
+            )
+
+    @cached_property
+    def inner_walls(self) -> tuple[Wall, ...]:
+        """The walls, and the sides of the polygons."""
+        return (*self.walls, *(side for each in self.polygons for side in each.sides))
 
 
-def polyline(points: Iterable[Point], thickness_mm: float = 0.0) -> tuple[Wall, ...]:
-    return tuple(Wall(*start, *end, thickness_mm) for start, end in pairwise(points))
+def _checked(polygon: Any) -> Polygon:
+    points, reflectance = polygon if isinstance(polygon, Polygon) else Polygon(polygon)
+    with suppress(TypeError, ValueError):
+        corners = np.array([(x, y) for x, y in points], float)
+        if len(corners) >= 3 and (np.abs(corners) <= 1e6).all():
+            return Polygon(tuple(map(tuple, corners.tolist())), reflectance)
+    raise KheperaError(
+        "A polygon is a list of three or more points, as in Polygon([(0, 0), (90, 0), (0, 60)])."
+    )
+
+
+def polyline(
+    points: Iterable[Point], thickness_mm: float = 0.0, reflectance: float = 1.0
+) -> tuple[Wall, ...]:
+    return tuple(Wall(*start, *end, thickness_mm, reflectance) for start, end in pairwise(points))

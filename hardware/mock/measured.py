@@ -61,7 +61,7 @@ class MeasuredRobot(SimulatedRobot):
         self._probes = np.append(0, np.outer(np.add(_PROBES_MM, self.model.radius_mm), ring))
         # Each sensor sees the wall that is nearest to the robot, and those of its own probes.
         self._sees = np.vstack([np.ones(len(ring)), *[np.eye(len(ring))] * len(_PROBES_MM)])
-        walls = np.array(self.task.world.walls, float).reshape(-1, 5)
+        walls = np.array(self.task.world.inner_walls, float).reshape(-1, 6)
         self._starts = np.append(np.zeros(4), walls[:, 0] + 1j * walls[:, 1])
         self._runs = np.append(np.zeros(4), walls[:, 2] + 1j * walls[:, 3]) - self._starts
         self._half_thickness = np.append(np.zeros(4), walls[:, 4] / 2)

@@ -100,14 +100,14 @@ class View:
             elif radius:
                 canvas.circle(complex(x, y), radius, "blue")
         canvas.box(corner / 2, corner.real, corner.imag)
-        for x0, y0, x1, y1, thickness in scene.walls:
+        for x0, y0, x1, y1, thickness, _ in scene.walls:
             start, end = complex(x0, y0), complex(x1, y1)
             if start == end:
                 canvas.circle(start, thickness / 2)
             else:
                 side = (end - start) / abs(end - start) * 0.5j * thickness
                 canvas.polygon([start + side, end + side, end - side, start - side])
-        for x, y, radius, movable in scene.discs:
+        for x, y, radius, movable, *_ in scene.discs:
             canvas.circle(complex(x, y), radius, "magenta" if movable else "")
         for x, y, reach, length in scene.lamps:
             if reach:

@@ -66,7 +66,7 @@ def draw_things(axes: Axes, scene: Scene) -> list[Artist]:
             drawn += axes.plot([x, x], [y - length / 2, y + length / 2], color=LAMP, linewidth=4)
         elif reach:
             drawn += axes.plot(x, y, "*", color=LAMP, markersize=14, markeredgecolor=WALL, mew=0.4)
-    for x, y, radius, movable in scene.discs:
+    for x, y, radius, movable, *_ in scene.discs:
         drawn.append(axes.add_patch(Circle((x, y), radius, color=BOX if movable else WALL, lw=0)))
     return drawn
 
@@ -96,7 +96,7 @@ def draw_leg(axes: Axes, leg: Leg, radius_mm: float, view: View | None = None) -
     first, last = leg.frames[0], leg.frames[-1]
     draw_room(axes, last.scene, view)
     draw_things(axes, last.scene)
-    for x, y, radius, movable in first.scene.discs:
+    for x, y, radius, movable, *_ in first.scene.discs:
         if movable:
             axes.add_patch(Circle((x, y), radius, edgecolor=BOX, facecolor="none"))
     draw_paths(axes, leg.frames)

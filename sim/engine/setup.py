@@ -22,7 +22,7 @@ from sim.engine.state import NOISES, SIM
 from sim.engine.walls import distance_field
 from sim.task import Task
 from sim.view import Episode
-from sim.world import World
+from sim.world import Lamp, Patch, World
 
 _MAX_MEMORY = 1024  # numbers for each episode
 _WITH_MEMORY = SIM.extended(own=rows(_MAX_MEMORY))
@@ -167,13 +167,17 @@ def _set_starts(block: Block, task: Task, view: Layout) -> None:
         "width": world.width_mm,
         "height": world.height_mm,
     }
-    kinds: dict[str, Any] = {"disc": world.discs, "lamp": world.lamps, "patch": world.patches}
-    for prefix, things in kinds.items():
-        for name in things[0]._fields if things else ():
-            if name != "movable":
-                defaults[f"{prefix}_{name.removesuffix('_mm')}"] = [
-                    getattr(t, name) for t in things
-                ]
+    kinds: dict[str, Any] = {
+        "disc": (world.discs, ("x", "y", "radius_mm")),
+        "lamp": (world.lamps, Lamp._fields),
+        "patch": (world.patches, Patch._fields),
+    }
+    for prefix, (things, names) in kinds.items():
+        for name in names if things else ():
+            defaults[f"{prefix}_{name.removesuffix('_mm')}"] = [getattr(t, name) for t in things]
+    if world.discs:
+        turns = np.radians([getattr(each, "heading_deg", 0) for each in world.discs])
+        defaults |= {"disc_cos": np.cos(turns), "disc_sin": np.sin(turns)}
     starts = [_start_fields(defaults, start) for start in task.starts]
     values = np.array([np.concatenate(list(start.values()), None) for start in starts], float)
     if not (np.abs(values) < 1e30).all():

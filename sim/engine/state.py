@@ -41,6 +41,7 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("disc_x", "disc_y", "disc_radius", "old_x", "old_y"), rows(MAX_DISCS)),
     **dict.fromkeys(("lamp_x", "lamp_y", "lamp_reach", "lamp_length"), rows(MAX_LAMPS)),
     **dict.fromkeys(("patch_x", "patch_y", "patch_width", "patch_height"), rows(MAX_PATCHES)),
+    **dict.fromkeys(("disc_cos", "disc_sin"), rows(MAX_DISCS)),
     patch_radius=rows(MAX_PATCHES),
     disc_movable=table("i4", MAX_DISCS),
     **dict.fromkeys(("disc_count", "lamp_count", "patch_count", "field_columns"), INTEGER),

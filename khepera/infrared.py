@@ -16,8 +16,16 @@ def echo(distance_mm: Any, facing: Any, falloff_mm: Any) -> Any:
 
 
 def curvature_loss(distance_mm: Any, radius_mm: Any) -> Any:
-    """The share of a wall's echo that a cylinder returns: it fans the light out."""
-    return radius_mm / (radius_mm + distance_mm)
+    """The share of a wall's echo that a cylinder returns: it fills less of the view."""
+    return cylinder_share(radius_mm / (radius_mm + distance_mm))
+
+
+def cylinder_share(sine: Any) -> Any:
+    """The mean of (distance / range)^2 over all directions, as a share of a flat wall's.
+
+    `sine` is that of half the angle that the cylinder fills. This is within 2% of the integral.
+    """
+    return sine + 0.29 * sine * ((1 - sine) * (1 - sine))
 
 
 def place_deg(mount_deg: Any, bearing_deg: Any) -> Any:

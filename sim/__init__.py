@@ -11,6 +11,7 @@ from sim.episode import (
     forward_speed,
     nearness,
     on_patch,
+    reached_patch,
     scatter,
     uniform,
 )
@@ -22,7 +23,7 @@ from sim.tasks import load_task
 from sim.world import Box, Disc, Lamp, Patch, Polygon, Wall, World, polyline
 
 # Raise this with any change that alters a score. tests/sim/test_golden_scores.py says how.
-REVISION = 2
+REVISION = 3
 
 __all__ = [
     "REVISION",
@@ -47,6 +48,7 @@ __all__ = [
     "nearness",
     "on_patch",
     "polyline",
+    "reached_patch",
     "read_plan",
     "scatter",
     "uniform",

@@ -21,12 +21,15 @@ class Variation:
     gain: Range = (1, 1)  # a factor, for each sensor
     offset: Range = (0, 0)  # in units of the sensor's own offset, or TYPICAL_OFFSET if less
     bearing_deg: Range = (0, 0)
-    reflectance: Range = (1, 1)  # for the walls, and again for the discs
+    reflectance: Range = (1, 1)  # a factor on the walls' own
+    disc_reflectance: Range = (1, 1)  # and on that of cylinders and boxes
     light_gain: Range = (1, 1)
+    bounced_light: Range = (0, 0)  # the share of the lamps' light that comes from everywhere
+    friction: Range = (1, 1)  # a factor on the world's
     wheel_gain: Range = (1, 1)  # for each wheel: asymmetry and slip
     wheel_base: Range = (1, 1)
     motor_lag_s: Range = (0, 0)
-    latency_s: Range = (0, 0)  # added to the profile's; at most one control period takes effect
+    latency_s: Range = (0, 0)  # added to the profile's
 
 
 @dataclass(frozen=True)
@@ -42,22 +45,29 @@ class Conditions:
     travel_noise: float = 0.0  # of the step along x, and along y
     turn_noise: float = 0.0
     wheel_base_mm: float | None = None  # in place of the profile's
+    contact_lever: float = 1.0  # of a body's radius. At 0, friction turns and drags nothing
+    contact_tries: int = 3  # to push a body clear. After them, its move is refused
     variation: Variation = Variation()
 
 
 NOMINAL = Conditions("nominal")
 
-# Gain, offset and bearing span the fits to one Khepera I and to three days of a Khepera II, and
-# the wheel base spans what four labs tuned. No recording gives the other ranges.
+# Gain, offset and bearing span the fits to one Khepera I and to five days of a Khepera II. A
+# recorded small cylinder has a reflectance of about 1.6, four labs tuned these wheel bases, and a
+# Khepera IV with students' gains has this lag. No recording gives the other ranges: so friction
+# runs from gliding along a wall to sticking on it.
 ANY_ROBOT = Variation(
-    gain=(0.65, 1.35),
-    offset=(-1, 2.5),
+    gain=(0.6, 1.4),
+    offset=(-1, 3.2),
     bearing_deg=(-6, 6),
     reflectance=(0.8, 1.2),
+    disc_reflectance=(0.8, 1.8),
     light_gain=(0.9, 1.1),
+    bounced_light=(0, 0.1),
+    friction=(0, 4),
     wheel_gain=(0.95, 1.01),
     wheel_base=(0.97, 1.03),
-    motor_lag_s=(0, 0.05),
+    motor_lag_s=(0, 0.2),
     latency_s=(0, 0.0625),
 )
 VARIED = Conditions("varied", variation=ANY_ROBOT)
@@ -67,7 +77,7 @@ VARIED = Conditions("varied", variation=ANY_ROBOT)
 ONE_ROBOT = replace(
     ANY_ROBOT,
     gain=(0.8, 1.25),
-    offset=(-0.5, 0.5),
+    offset=(-0.9, 0.9),
     bearing_deg=(-2, 2),
     wheel_base=(0.99, 1.01),
     motor_lag_s=(0, 0.02),

@@ -13,6 +13,7 @@ from sim.task import Task
 from sim.tasks import load_task
 
 _INSTANT_S = 1e-9
+_AT_REST = dict.fromkeys(("left_speed", "right_speed", "left_motor", "right_motor"), 0)
 _JITTER_S = 0.003  # by which a host may read sooner in one step than in another
 
 
@@ -133,17 +134,17 @@ class SimulatedRobot(Robot):
         seconds = max(abs(left_mm), abs(right_mm)) / self.task.top_speed_mm_s
         if seconds > _INSTANT_S:
             block, unit_mm = self._block, self.model.speed_unit_mm_s * seconds
-            block.left[0] = block.left_speed[0] = left_mm / unit_mm
-            block.right[0] = block.right_speed[0] = right_mm / unit_mm
+            block.left[0] = block.left_motor[0] = left_mm / unit_mm
+            block.right[0] = block.right_motor[0] = right_mm / unit_mm
             self._move(seconds)
-            block.left[0] = block.left_speed[0] = block.right[0] = block.right_speed[0] = 0
+            block.set(left=0, right=0, **_AT_REST)
 
     def _move(self, dt_s: float) -> bool:
         """Returns whether there was anything to move."""
         block = self._block
         fastest = max(map(abs, (block.left[0], block.right[0], *self.wheel_speeds)))
         if fastest < 1e-3:
-            block.left_speed[0] = block.right_speed[0] = 0
+            block.set(**_AT_REST)
             return False
         set_pace(block, self.task, dt_s, fastest)
         bumped_earlier, block.bumped[0] = block.bumped[0], 0

@@ -12,7 +12,7 @@ from khepera.controller import Controller
 from khepera.errors import KheperaError, an
 from khepera.network import install, think
 from sim.engine import lifecycle
-from sim.engine.motion import move
+from sim.engine.scenery import mover
 from sim.engine.sensors import SENSE
 from sim.engine.setup import new_block, set_pace, view_of
 from sim.engine.start_floor import confine_starts
@@ -46,7 +46,7 @@ class Simulation:
 
     def __init__(self, task: Task, controller: Controller | None = None) -> None:
         self.task = task
-        self._sense = SENSE[task.conditions.infrared]
+        self._sense, self._move = SENSE[task.conditions.infrared], mover(task.world)
         self.view, inputs = view_of(task), controller.inputs if controller else ()
         self._hooks = compiled_hooks(self.view, task.start, task.step, task.finish)
         self.block = new_block(task, self.view, inputs, self._hooks.address)
@@ -74,7 +74,7 @@ class Simulation:
         think(self.block.address)
 
     def move(self) -> None:
-        move(self.block.address)
+        self._move(self.block.address)
 
     def judge(self, live: int = ALL_LANES) -> int:
         """Run the task's hooks. Returns the bits of the `live` lanes whose episodes have ended."""

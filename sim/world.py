@@ -92,6 +92,7 @@ class Lamp(NamedTuple):
     y: float
     reach_mm: float = 110.0  # saturates a sensor up to here, as a recorded 2 W bulb does; 0 is off
     length_mm: float = 0.0
+    raised: bool = False  # above the walls and things, so that none of them shades it
 
 
 class Patch(NamedTuple):
@@ -145,7 +146,7 @@ class World:
                 raise KheperaError(f"A world holds at most {limit} {name}, not {len(things)}.")
             if not (np.abs(np.fromiter(chain.from_iterable(things), float)) <= 1e6).all():
                 raise KheperaError(f"One of the world's {name} has a number beyond 1e6, or NaN.")
-        sizes = [wall[4:5] for wall in self.walls] + [t[2:] for t in (*self.lamps, *self.patches)]
+        sizes = [wall[4:5] for wall in self.walls] + [t[2:5] for t in (*self.lamps, *self.patches)]
         if any(min(each) < 0 for each in sizes):
             raise KheperaError("The size of a wall, a lamp or a patch cannot be negative.")
         if any(disc.radius_mm < MIN_DISC_RADIUS_MM for disc in self.discs):

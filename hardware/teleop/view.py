@@ -109,7 +109,7 @@ class View:
                 canvas.polygon([start + side, end + side, end - side, start - side])
         for x, y, radius, movable, *_ in scene.discs:
             canvas.circle(complex(x, y), radius, "magenta" if movable else "")
-        for x, y, reach, length in scene.lamps:
+        for x, y, reach, length, _ in scene.lamps:
             if reach:
                 canvas.box(complex(x, y), 10, length + 10, "yellow")
         here, radius = complex(x_mm, y_mm), self.robot.model.radius_mm

@@ -1,8 +1,8 @@
 """`Lanes`: one number for each of LANES episodes, as a single SIMD value inside numba code.
 
 Arithmetic and comparison operators work lane by lane, and a plain number stands for that number
-in every lane. Each operation is one IEEE float32 or wrapping uint32 operation, never fused or
-reordered, so a lane's result depends neither on its neighbours nor on the processor.
+in every lane. Each operation is one IEEE float32 or wrapping uint32 operation, never reordered,
+and fused only by `fma`. So a lane's result depends neither on its neighbours nor on the processor.
 """
 
 import operator
@@ -126,10 +126,11 @@ def _unary(name: str, takes: LanesType, gives: Any, emit: Callable[..., Any]) ->
 
 
 def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, x: Any, vector: Any) -> Any:
-        kind = ir.FunctionType(vector, [vector])
+    def emit(builder: Any, *arguments: Any) -> Any:
+        *operands, vector = arguments
+        kind = ir.FunctionType(vector, [vector] * len(operands))
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-        return builder.call(function, [x])
+        return builder.call(function, operands)
 
     return emit
 
@@ -160,6 +161,18 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
         return builder.select(values[0], *(context.cast(builder, *p, result) for p in pairs))
 
     return result(mask, yes, no), lower
+
+
+@intrinsic
+def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
+    """x y + z, rounded once. For the simulator: a controller's arithmetic is never fused."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        operands = [context.cast(builder, *pair, FLOATS) for pair in pairs]
+        return _llvm("fma")(builder, *operands, operands[0].type)
+
+    return FLOATS(x, y, z), lower
 
 
 @intrinsic

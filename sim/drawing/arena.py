@@ -61,7 +61,7 @@ def draw_things(axes: Axes, scene: Scene) -> list[Artist]:
         if radius or (width and height):
             outline = _rounded((x, y), (width / 2, height / 2), radius).clip(0, scene[:2])
             drawn.append(axes.add_patch(Polygon(outline, facecolor=FLOOR, alpha=0.3, lw=0)))
-    for x, y, reach, length in scene.lamps:
+    for x, y, reach, length, _ in scene.lamps:
         if reach and length:
             drawn += axes.plot([x, x], [y - length / 2, y + length / 2], color=LAMP, linewidth=4)
         elif reach:

@@ -7,9 +7,10 @@ from khepera.compute.block import Layout, State, block_at, call, one_lane
 from khepera.compute.jit import Phase
 from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, minimum, where
 from sim.conditions import TYPICAL_OFFSET
-from sim.engine.motion import gap, turned
 from sim.engine.noise import noise_pair, seed_stream
+from sim.engine.shapes import ROBOT, gap, turned
 from sim.engine.state import SIM, Fault
+from sim.engine.wall_echoes import DIRECTIONS
 from sim.task import Hook, nothing
 
 # The hooks' phase takes a hook's number times LANES, plus a lane.
@@ -60,10 +61,15 @@ def _vary(s: State, fresh: Lanes) -> None:
         s.offset[i] = where(fresh, s.own_offset[i] + shift, s.offset[i])
         s.axis_cos[i] = where(fresh, cos, s.axis_cos[i])
         s.axis_sin[i] = where(fresh, sin, s.axis_sin[i])
+        index = s.own_index[i] + angle * (DIRECTIONS / (2 * math.pi))
+        s.axis_index[i] = where(fresh, index, s.axis_index[i])
         s.light_gain[i] = where(fresh, _within(s.vary_light_gain, light), s.light_gain[i])
     wall, disc = noise_pair(s)
     s.wall_reflectance = where(fresh, _within(s.vary_reflectance, wall), s.wall_reflectance)
-    s.disc_reflectance = where(fresh, _within(s.vary_reflectance, disc), s.disc_reflectance)
+    s.disc_reflectance = where(fresh, _within(s.vary_disc_reflectance, disc), s.disc_reflectance)
+    grip, bounce = noise_pair(s)
+    s.friction = where(fresh, s.own_friction * _within(s.vary_friction, grip), s.friction)
+    s.bounced_light = where(fresh, _within(s.vary_bounced_light, bounce), s.bounced_light)
     left, right = noise_pair(s)
     s.left_gain = where(fresh, _within(s.vary_wheel_gain, left), s.left_gain)
     s.right_gain = where(fresh, _within(s.vary_wheel_gain, right), s.right_gain)
@@ -91,15 +97,21 @@ def _begin(address: int, lanes: int) -> None:
     fresh = s.scratch > 0
     for row in range(s.input_count, s.input_count + 3 * s.node_count):
         s.values[row] = where(fresh, 0, s.values[row])
+    for row in range(2 * s.earlier_count):
+        s.earlier_orders[row] = where(fresh, 0, s.earlier_orders[row])
     _vary(s, fresh)
     while lanes:
         lane, lanes = lowest_lane(lanes)
         call(s.hooks, s, _START + lane)
     room = minimum(minimum(s.x, s.width - s.x), minimum(s.y, s.height - s.y))
-    free = minimum(gap(s, s.x, s.y, s.radius, -1), room)
+    free = minimum(gap(s, s.x, s.y, s.radius, ROBOT), room)
     for k in range(s.disc_count):
-        if s.disc_movable[k]:
+        if s.half_width[k]:
+            call(s.measure_box, s, k)
+            free = minimum(s.scratch, free)
+        elif s.disc_movable[k]:
             free = minimum(gap(s, s.disc_x[k], s.disc_y[k], s.disc_radius[k], k), free)
+    s.from_x, s.from_y = where(fresh, s.x, s.from_x), where(fresh, s.y, s.from_y)
     overlapping = lanes_set(fresh) & ~lanes_set(free >= 0)
     if overlapping and not s.fault:
         s.fault, s.fault_lane = Fault.OVERLAP.value, lowest_lane(overlapping)[0]
@@ -131,7 +143,7 @@ def _judge(address: int, live: int) -> None:
         lane, waiting = lowest_lane(waiting)
         call(s.hooks, s, _FINISH + lane)
     s.ended = lanes_set(out_of_steps | (s.done > 0)) & live
-    s.bumped = 0
+    s.bumped, s.from_x, s.from_y = 0, s.x, s.y
 
 
 begin, judge = Phase(_begin), Phase(_judge)

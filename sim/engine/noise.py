@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from khepera.compute.block import State
-from khepera.compute.lanes import Lanes, to_float
+from khepera.compute.lanes import Lanes, minimum, nearest_multiple, positive, to_float
 
 _WORD = 0xFFFFFFFF
 
@@ -45,3 +45,7 @@ def noise_pair(s: State) -> tuple[Lanes, Lanes]:
     """Two independent values between -1 and 1, hashed, since they hold for a whole episode."""
     bits = random_bits(s)
     return to_float(bits) * 2.0**-31, to_float(bits << 16) * 2.0**-31
+
+
+def digitised(s: State, reading: Lanes, step: Any) -> Lanes:
+    return nearest_multiple(minimum(positive(reading), s.full_scale), step)

@@ -65,7 +65,7 @@ class Regions:
 
     def _is_margin_round(self, closed: set[int]) -> bool:
         """Whether the drawing takes a fair share of its page, and is mostly of these regions."""
-        x, y = np.array(self._world.walls)[:, :4].reshape(-1, 2).T
+        x, y = np.array(self._world.inner_walls)[:, :4].reshape(-1, 2).T
         drawing = self._part(x.min(), x.max(), y.min(), y.max())
         reaches_far = max(self._spans[n] for n in closed) > drawing.size / 3
         fills_it = self._areas[list(closed)].sum() > np.isin(drawing, list(self._outside)).sum()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from khepera.compute.block import Block, Layout, rows
+from khepera.compute.block import Block, Layout, rows, zero_rows
 from khepera.compute.lanes import LANES
 from khepera.controller import Input
 from khepera.errors import KheperaError, lookup
@@ -16,18 +16,21 @@ from khepera.network import think
 from khepera.robot import Sense
 from sim.conditions import Infrared
 from sim.engine.lifecycle import begin, judge
-from sim.engine.motion import move
-from sim.engine.sensors import SENSE, SIMULATOR_2_POSES
+from sim.engine.light import see_light
+from sim.engine.paper_sensors import SIMULATOR_2_POSES
+from sim.engine.scenery import mover, set_world
+from sim.engine.sensors import SENSE
+from sim.engine.shapes import CORNER_MM
 from sim.engine.state import NOISES, SIM
-from sim.engine.walls import distance_field
+from sim.engine.wall_echoes import DIRECTIONS
 from sim.task import Task
 from sim.view import Episode
-from sim.world import Lamp, Patch, World
+from sim.world import Box, Patch
 
 _MAX_MEMORY = 1024  # numbers for each episode
 _WITH_MEMORY = SIM.extended(own=rows(_MAX_MEMORY))
 _CLEARED = "fitness", "steps", "done", "bumped", "left", "right"
-_WHEEL_STATE = "last_left", "last_right", "left_speed", "right_speed"
+_WHEEL_STATE = "left_motor", "right_motor", "left_speed", "right_speed"
 
 
 def view_of(task: Task) -> Layout:
@@ -56,13 +59,13 @@ def new_block(task: Task, view: Layout, inputs: Iterable[Input], hooks_address: 
         begin=begin.address,
         sense=SENSE[task.conditions.infrared].address,
         think=think.address,
-        move=move.address,
+        move=mover(task.world).address,
         judge=judge.address,
         hooks=hooks_address,
     )
     _set_robot(block, task)
     _set_conditions(block, task)
-    _set_world(block, task.world)
+    set_world(block, task)
     _set_starts(block, task, view)
     use_sensors(block, [(each.sense, each.sensor) for each in (*task.inputs, *inputs)])
     _set_reports(block, task, view)
@@ -76,12 +79,16 @@ def use_sensors(block: Block, sensors: list[tuple[str, int]]) -> None:
         for sense in (Sense.PROXIMITY, Sense.LIGHT, Sense.FLOOR)
     )
     block.set(proximity_used=proximity, proximity_count=len(proximity))
+    block.set(see_light=see_light.address if light else 0)
     block.set(light_used=light, light_count=len(light), floor_count=max(floor, default=-1) + 1)
 
 
 def set_pace(block: Block, task: Task, dt_s: float, top_speed: float) -> None:
     """Cut a move into substeps too short for a body to get halfway into anything."""
-    smallest = min([task.model.radius_mm, *(d.radius_mm for d in task.world.discs if d.movable)])
+    boxes = (
+        CORNER_MM if isinstance(d, Box) else d.radius_mm for d in task.world.discs if d.movable
+    )
+    smallest = min([task.model.radius_mm, *boxes])
     longest_mm = 1.25 * top_speed * task.model.speed_unit_mm_s * dt_s  # with room for noise
     block.dt[0], block.substeps[0] = dt_s, max(1, math.ceil(longest_mm / (0.75 * smallest)))
 
@@ -109,6 +116,7 @@ def _set_robot(block: Block, task: Task) -> None:
         place_y=y,
         own_cos=np.cos(np.radians(bearings)),
         own_sin=np.sin(np.radians(bearings)),
+        own_index=(bearings % 360 / 360 + 1) * DIRECTIONS + 0.5,  # ready to be rounded down
         own_gain=[sensor.gain for sensor in sensors],
         own_offset=[sensor.offset for sensor in sensors],
         falloff=[sensor.falloff_mm for sensor in sensors],
@@ -127,23 +135,11 @@ def _set_robot(block: Block, task: Task) -> None:
 
 def _set_conditions(block: Block, task: Task) -> None:
     conditions = asdict(task.conditions)
-    block.set(**{name: conditions[name] for name in NOISES})
+    block.set(**{name: conditions[name] for name in (*NOISES, "contact_lever", "contact_tries")})
+    longest_s = task.robot_profile.latency_s + task.conditions.variation.latency_s[1]
+    count = math.ceil(longest_s / task.period_s)
+    block.set(earlier_orders=zero_rows(2 * count), earlier_count=count)
     block.set(**{f"vary_{name}": bounds for name, bounds in conditions["variation"].items()})
-
-
-def _set_world(block: Block, world: World) -> None:
-    block.set(
-        friction=world.friction,
-        disc_movable=[disc.movable for disc in world.discs],
-        disc_count=len(world.discs),
-        lamp_count=len(world.lamps),
-        patch_count=len(world.patches),
-    )
-    if world.walls:
-        cells, cell_mm, unit_mm = distance_field(world)
-        height, width = cells.shape
-        block.set(field=cells, cell=cell_mm, field_unit=unit_mm, field_columns=width)
-        block.set(field_width=width - 1, field_height=height - 1)
 
 
 def _set_reports(block: Block, task: Task, view: Layout) -> None:
@@ -169,7 +165,7 @@ def _set_starts(block: Block, task: Task, view: Layout) -> None:
     }
     kinds: dict[str, Any] = {
         "disc": (world.discs, ("x", "y", "radius_mm")),
-        "lamp": (world.lamps, Lamp._fields),
+        "lamp": (world.lamps, ("x", "y", "reach_mm", "length_mm")),
         "patch": (world.patches, Patch._fields),
     }
     for prefix, (things, names) in kinds.items():

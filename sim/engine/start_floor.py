@@ -27,7 +27,7 @@ _MOST_NAMED = 6
 def confine_starts(block: Block, task: Task) -> None:
     """Raises a question if a start may fall in several rooms, and nothing says which is meant."""
     world, radius_mm = task.world, task.model.radius_mm
-    if not world.walls:
+    if not world.inner_walls:
         return
     regions = regions_of(world, radius_mm)
     if len(regions.boxes) == 1:

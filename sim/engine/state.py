@@ -2,7 +2,16 @@
 
 from enum import IntEnum
 
-from khepera.compute.block import INTEGER, LANE, LANE_BITS, NUMBER, Field, rows, table
+from khepera.compute.block import (
+    INTEGER,
+    LANE,
+    LANE_BITS,
+    NUMBER,
+    ROWS_ELSEWHERE,
+    Field,
+    rows,
+    table,
+)
 from khepera.models.record import MAX_FLOOR_SENSORS, MAX_RING_SENSORS
 from khepera.network import BRAIN
 from sim.world import MAX_DISCS, MAX_LAMPS, MAX_PATCHES
@@ -18,6 +27,15 @@ class Fault(IntEnum):
     NONE, START, STEP, FINISH, OVERLAP = range(5)
 
 
+# The inner walls, as `rays` needs them.
+RAY_FIELDS = {
+    "ray_walls": table("f8"),
+    **dict.fromkeys(("ray_firsts", "ray_listed"), table("i4")),
+    "ray_leaps": table("f4"),
+    "ray_cell": NUMBER,
+    **dict.fromkeys(("ray_rows", "ray_columns"), INTEGER),
+}
+
 SIM = BRAIN.extended(
     # The episode. `key` and `episode` choose its noise; `start` indexes the task's starts.
     **dict.fromkeys(("key", "episode", "random", "stream"), LANE_BITS),
@@ -32,21 +50,39 @@ SIM = BRAIN.extended(
     left=BRAIN.part("channels", 0, 0),
     right=BRAIN.part("channels", 1, 0),
     **dict.fromkeys(("x", "y", "cos", "sin", "bumped"), LANE),
-    **dict.fromkeys(("last_left", "last_right", "left_speed", "right_speed"), LANE),
+    **dict.fromkeys(("from_x", "from_y"), LANE),  # where this step began
+    **dict.fromkeys(("left_speed", "right_speed"), LANE),  # over the last move
+    **dict.fromkeys(("left_motor", "right_motor"), LANE),  # at its end
+    earlier_orders=ROWS_ELSEWHERE,  # left and right by turns, the newest first
+    earlier_count=INTEGER,
     **dict.fromkeys(("radius", "speed_unit", "top_speed", "full_scale", "reading_step"), NUMBER),
     dt=NUMBER,
     **dict.fromkeys(("substeps", "ring_size", "proximity_row", "light_row", "floor_row"), INTEGER),
     # The world. With inner walls the room is part of the distance field, and its size is fixed.
     **dict.fromkeys(("width", "height"), LANE),
-    **dict.fromkeys(("disc_x", "disc_y", "disc_radius", "old_x", "old_y"), rows(MAX_DISCS)),
+    **dict.fromkeys(("disc_x", "disc_y", "disc_radius"), rows(MAX_DISCS)),
     **dict.fromkeys(("lamp_x", "lamp_y", "lamp_reach", "lamp_length"), rows(MAX_LAMPS)),
     **dict.fromkeys(("patch_x", "patch_y", "patch_width", "patch_height"), rows(MAX_PATCHES)),
     **dict.fromkeys(("disc_cos", "disc_sin"), rows(MAX_DISCS)),
+    # Of a rectangular box; 0 for a disc.
+    **dict.fromkeys(("half_width", "half_height", "own_reflectance"), table("f4", MAX_DISCS)),
+    # Within a move: where each began, how far it has turned, and its place in a chain of pushes.
+    **dict.fromkeys(("old_x", "old_y", "old_cos", "old_sin", "turn", "rank"), rows(MAX_DISCS)),
     patch_radius=rows(MAX_PATCHES),
     disc_movable=table("i4", MAX_DISCS),
     **dict.fromkeys(("disc_count", "lamp_count", "patch_count", "field_columns"), INTEGER),
     field=table("u4"),
-    **dict.fromkeys(("cell", "field_unit", "field_width", "field_height", "friction"), NUMBER),
+    **dict.fromkeys(("cell", "field_unit", "field_width", "field_height"), NUMBER),
+    **dict.fromkeys(("own_friction", "room_reflectance", "contact_lever"), NUMBER),
+    contact_tries=INTEGER,
+    # What can be seen past the inner walls: tables on one grid, and exact rays for the rest.
+    **dict.fromkeys(("echo_table", "shade_table"), table("u4")),
+    **dict.fromkeys(("grid_cell", "grid_per_mm", "grid_columns", "grid_last"), NUMBER),
+    **dict.fromkeys(("lamp_home_x", "lamp_home_y", "lamp_home_length"), table("f4", MAX_LAMPS)),
+    lamp_raised=table("i4", MAX_LAMPS),
+    **RAY_FIELDS,
+    sight_line=rows(4),
+    sight=LANE,
     # Where `scatter` may put the robot, if not everywhere, and its last rectangle.
     start_floor_sums=table("i4"),
     start_floor_known=INTEGER,
@@ -56,9 +92,10 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("proximity_count", "light_count", "floor_count"), INTEGER),
     **dict.fromkeys(("place_x", "place_y", "own_cos", "own_sin"), table("f4", RING)),
     **dict.fromkeys(("own_gain", "own_offset", "falloff", "threshold"), table("f4", RING)),
-    idle_noise=table("f4", RING),
+    **dict.fromkeys(("idle_noise", "own_index"), table("f4", RING)),
     # Passed from one stage of sensing to the next.
     **dict.fromkeys(("ray_x", "ray_y", "ray_cos", "ray_sin", "echo"), rows(RING)),
+    **dict.fromkeys(("wall_x", "wall_y", "wall_distance", "axis_index"), rows(RING)),
     ray_plane=Field("u4", True, RING),
     **dict.fromkeys(("floor_x", "floor_y"), table("f4", MAX_FLOOR_SENSORS)),
     **dict.fromkeys(("dark", "bright", "white", "black", "own_wheel_base", "own_latency"), NUMBER),
@@ -68,13 +105,14 @@ SIM = BRAIN.extended(
         (
             *("vary_gain", "vary_offset", "vary_bearing_deg", "vary_reflectance"),
             *("vary_light_gain", "vary_wheel_gain", "vary_wheel_base"),
-            *("vary_motor_lag_s", "vary_latency_s"),
+            *("vary_motor_lag_s", "vary_latency_s", "vary_friction"),
+            *("vary_disc_reflectance", "vary_bounced_light"),
         ),
         table("f4", 2),
     ),
     **dict.fromkeys(("gain", "offset", "axis_cos", "axis_sin", "light_gain"), rows(RING)),
     **dict.fromkeys(("wall_reflectance", "disc_reflectance", "left_gain", "right_gain"), LANE),
-    **dict.fromkeys(("wheel_base", "motor_lag", "latency"), LANE),
+    **dict.fromkeys(("wheel_base", "motor_lag", "latency", "friction", "bounced_light"), LANE),
     # Fields to set at each start, and to report at each end, as places in `numbers`.
     own_address=INTEGER,
     numbers=table("f4"),  # the block itself
@@ -83,4 +121,5 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("start_count", "start_size", "report_size"), INTEGER),
     # Addresses of phases.
     **dict.fromkeys(("begin", "sense", "think", "move", "judge", "hooks"), INTEGER),
+    **dict.fromkeys(("see_light", "see_box", "trace", "measure_box"), INTEGER),  # if needed
 )

@@ -1,4 +1,4 @@
-"""Where the walls are. A distance field makes the cost of a look independent of their number.
+"""Where the walls are, for contact. With a distance field, their number costs nothing.
 
 Each cell holds the nearest wall as a plane: 16 bits of distance from the room's lower left
 corner, and 8 bits for each part of the normal. Each number is read by shifting it to the top of
@@ -14,7 +14,17 @@ from numpy.typing import NDArray
 
 from khepera.compute.block import State
 from khepera.compute.jit import Kernel
-from khepera.compute.lanes import Lanes, absolute, clamp, gather, minimum, to_bits, to_float, where
+from khepera.compute.lanes import (
+    Lanes,
+    absolute,
+    clamp,
+    fma,
+    gather,
+    minimum,
+    to_bits,
+    to_float,
+    where,
+)
 from sim.world import World, polyline
 
 _FINEST_CELL_MM = 2.0
@@ -43,11 +53,25 @@ def distance_field(world: World) -> DistanceField:
     cells = np.zeros((int(height / cell_mm) + 2, int(width / cell_mm) + 2), np.uint32)
     # A cell is at most a diagonal from the corner, and at most half of that from its wall.
     unit_mm = 1.6 * (math.hypot(width, height) + 4 * cell_mm) * 2.0**-31
-    _fill(cells, cell_mm, unit_mm, np.array([*room, *world.walls], float))
-    return DistanceField(cells, cell_mm, unit_mm)
+    _fill(cells, cell_mm, unit_mm, np.array([*room, *world.inner_walls], float))
+    field = DistanceField(cells, cell_mm, unit_mm)
+    if world.polygons:
+        inside = _inside_polygons(world, field) & (field.distances_mm() > cell_mm)
+        cells[inside] = round(-cell_mm / unit_mm) & 0xFFFF0000
+    return field
 
 
-def _from_wall(
+def _inside_polygons(world: World, field: DistanceField) -> NDArray[np.bool_]:
+    from PIL import Image, ImageDraw
+
+    picture = Image.new("1", field.cells.shape[::-1])
+    for polygon in world.polygons:
+        corners = np.array(polygon.points) / field.cell_mm
+        ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), fill=1)
+    return np.asarray(picture)
+
+
+def from_wall(
     walls: NDArray, i: int | np.integer, x: float, y: float
 ) -> tuple[float, float, float]:
     """A point's distance from a wall, and its offset from the wall's nearest centre point."""
@@ -61,7 +85,7 @@ def _from_wall(
 def _nearest(walls: NDArray, among: NDArray, x: float, y: float) -> tuple[float, float, float]:
     best = (math.inf, 0.0, 0.0)
     for i in among:
-        found = _from_wall(walls, i, x, y)
+        found = from_wall(walls, i, x, y)
         if found[0] < best[0]:
             best = found
     return best
@@ -83,7 +107,7 @@ def _fill(cells: NDArray, cell_mm: float, unit_mm: float, walls: NDArray) -> Non
         kept, count = np.empty_like(among), 0
         for i in among:
             kept[count] = i
-            count += _from_wall(walls, i, x, y)[0] <= within
+            count += from_wall(walls, i, x, y)[0] <= within
         if size > 2:
             half = size // 2
             for part in range(4):
@@ -97,17 +121,25 @@ def _fill(cells: NDArray, cell_mm: float, unit_mm: float, walls: NDArray) -> Non
 def _plane(
     walls: NDArray, among: NDArray, column: int, row: int, cell_mm: float, unit_mm: float
 ) -> int:
-    distance, x, y = _nearest(walls, among, (column + 0.5) * cell_mm, (row + 0.5) * cell_mm)
-    length = math.sqrt(x * x + y * y) + 1e-12
+    left, low_mm = column * cell_mm, row * cell_mm
+    corners = (
+        _nearest(walls, among, left, low_mm)[0],
+        _nearest(walls, among, left + cell_mm, low_mm)[0],
+        _nearest(walls, among, left, low_mm + cell_mm)[0],
+        _nearest(walls, among, left + cell_mm, low_mm + cell_mm)[0],
+    )
+    # The slope across the cell, so that where two walls are as near, it lies between theirs.
+    x = corners[1] + corners[3] - corners[0] - corners[2]
+    y = corners[2] + corners[3] - corners[0] - corners[1]
+    length = math.sqrt(x * x + y * y) + 1e-6
     low = round(127 * y / length) & 255
     middle = round(127 * x / length - low / 256)
     normal_x, normal_y = (middle + low / 256) / 127, np.int8(low) / 127
-    distance -= (normal_x + normal_y) * cell_mm / 2
+    distance = math.inf
     # Lower the plane under all four corners, so that a second wall is never nearer than it says.
     for corner in range(4):
         right, up = corner % 2, corner // 2
-        at_corner = _nearest(walls, among, (column + right) * cell_mm, (row + up) * cell_mm)[0]
-        distance = min(distance, at_corner - (normal_x * right + normal_y * up) * cell_mm)
+        distance = min(distance, corners[corner] - (normal_x * right + normal_y * up) * cell_mm)
     at_origin = max(distance, -cell_mm) - (normal_x * column + normal_y * row) * cell_mm
     normal = (middle & 255) << 8 | low
     return math.floor((at_origin / unit_mm - normal) / 2**16) << 16 | normal
@@ -121,7 +153,7 @@ def cell_at(s: State, x: Lanes, y: Lanes) -> Lanes:
 
 def from_plane(s: State, plane: Lanes, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     normal_x, normal_y = to_float(plane << 16) * _NORMAL_UNIT, to_float(plane << 24) * _NORMAL_UNIT
-    return to_float(plane) * s.field_unit + normal_x * x + normal_y * y, normal_x, normal_y
+    return fma(normal_x, x, fma(normal_y, y, to_float(plane) * s.field_unit)), normal_x, normal_y
 
 
 def nearest_wall(s: State, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:

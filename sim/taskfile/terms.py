@@ -10,12 +10,14 @@ from functools import cache
 import numpy as np
 
 from sim.episode import (
+    ONE,
     avoidance_score,
     distance,
     face,
     forward_speed,
     nearness,
     on_patch,
+    reached_patch,
     scatter,
     uniform,
 )
@@ -113,12 +115,27 @@ def box_to_patch_mm(e: Episode) -> float:
     return e.box_to_patch_mm
 
 
+def arrived(e: Episode) -> float:
+    e.arrived = (e.arrived > 0) | reached_patch(e)
+    return e.arrived
+
+
+def progress(e: Episode) -> float:
+    """Towards the first patch if there is one, and else the first lamp."""
+    has_patch = np.float32(e._whole.patch_count > 0)
+    x = e.lamp_x[0] + has_patch * (e.patch_x[0] - e.lamp_x[0])
+    y = e.lamp_y[0] + has_patch * (e.patch_y[0] - e.lamp_y[0])
+    whole_way = max(distance(e.began[0], e.began[1], x, y), ONE)
+    e.progress = max(e.progress, ONE - distance(e.x, e.y, x, y) / whole_way)
+    return e.progress
+
+
 def bump(e: Episode) -> None:
     e.done = max(e.done, e.bumped)
 
 
 def patch(e: Episode) -> None:
-    e.done = (e.done > 0) | on_patch(e)
+    e.done = (e.done > 0) | reached_patch(e)
 
 
 Term = Callable[[Episode], float]
@@ -131,6 +148,8 @@ _TERMS: dict[Term, tuple[str, ...]] = {
     to_lamp_mm: ("lamps",),
     **dict.fromkeys((to_box_mm, box_moved_mm), ("boxes",)),
     box_to_patch_mm: ("boxes", "patches"),
+    arrived: ("patches",),
+    progress: ("patches or lamps",),
 }
 TERMS = {term.__name__: term for term in _TERMS}
 ENDINGS = {"bump": bump, "patch": patch}

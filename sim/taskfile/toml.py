@@ -75,6 +75,7 @@ def _require_subjects(names: tuple[str, ...], file: TaskFile, world: World) -> N
         "boxes": file.world.boxes,
         "lamps": world.lamps,
         "patches": world.patches,
+        "patches or lamps": world.patches or world.lamps,
     }
     for name in names:
         for need in terms.NEEDS.get(name, ()):

@@ -58,7 +58,7 @@ def global_internal(model: RobotModel) -> Task:
         e.fitness = touch * light
 
     world = box_pushing.task(model).world
-    lamp = Lamp(world.width_mm / 2, world.height_mm, _LAMP_REACH_MM * scale_for(model))
+    lamp = Lamp(world.width_mm / 2, world.height_mm, _LAMP_REACH_MM * scale_for(model), raised=True)
     return _variant(
         model,
         "global-internal",

@@ -44,6 +44,8 @@ PAPER = Conditions(
     travel_noise=0.1,
     turn_noise=0.05,
     wheel_base_mm=50,
+    contact_lever=0,
+    contact_tries=1,
 )
 
 

@@ -29,7 +29,14 @@ LENGTH_MM, BREADTH_MM, BAND_MM = (450, 550), (250, 350), (120, 180)
 GOAL_MM, GOAL_TO_WALL_MM = 70, 45
 START_GAP_MM = 10  # from the walls
 REPLACEMENT_ODDS = 0.1  # after a success
-PAPER = Conditions("paper", Infrared.LINEAR, proximity_noise=0.05, wheel_noise=0.1)
+PAPER = Conditions(
+    "paper",
+    Infrared.LINEAR,
+    proximity_noise=0.05,
+    wheel_noise=0.1,
+    contact_lever=0,
+    contact_tries=1,
+)
 
 EVERYWHERE_MM = 1e5  # a reach at which the lamp does not fade
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from random_controllers import seeds
+from scenes import EXACT, RADIUS, drive, placed, sensed
 
 from khepera.compute.lanes import LANES
 from khepera.infrared import curvature_loss, echo
@@ -18,36 +19,13 @@ from sim.task import Sensors, Task
 from sim.tasks.box_pushing import PAPER
 from sim.world import Disc, Lamp, Patch, Wall, World, polyline
 
-EXACT = Conditions("exact", proximity_noise=0, light_noise=0, floor_noise=0, wheel_noise=0)
-RADIUS = KHEPERA2.radius_mm
-
-
-def placed(world, x, y, heading_deg=0, conditions=EXACT, **more):
-    start = {"x": x, "y": y, "heading_deg": heading_deg}
-    task = Task(world=world, starts=[start], steps=1000, conditions=conditions, **more)
-    simulation = Simulation(task)
-    simulation.begin(0, range(LANES))
-    return simulation
-
-
-def drive(simulation, left, right, steps):
-    simulation.block.set(left=left, right=right)
-    for _ in range(steps):
-        simulation.move()
-    return simulation.pose()
-
-
-def sensed(simulation, sense="proximity"):
-    simulation.sense()
-    return simulation.fields[sense].mean(axis=1)
-
 
 def from_walls(walls, x, y):
     start, end = np.array(walls)[:, None, :2], np.array(walls)[:, None, 2:4]
     points, run = np.stack([x, y], -1) - start, end - start
     along = ((points * run).sum(-1) / ((run * run).sum(-1) + 1e-9)).clip(0, 1)
     distances = np.linalg.norm(points - along[..., None] * run, axis=-1)
-    return (distances - np.array(walls)[:, 4:] / 2).min(axis=0)
+    return (distances - np.array(walls)[:, 4:5] / 2).min(axis=0)
 
 
 def test_a_differential_drive_follows_its_circle():

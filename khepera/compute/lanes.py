@@ -18,6 +18,7 @@ from numba.extending import (
     lower_builtin,
     lower_cast,
     models,
+    overload,
     register_model,
     type_callable,
 )
@@ -87,6 +88,14 @@ def _pick(symbol: str) -> Callable[..., Any]:
     return lambda builder, x, y: builder.select(builder.fcmp_ordered(symbol, x, y), x, y)
 
 
+def _above(builder: Any, x: Any, y: Any) -> Any:
+    return builder.icmp_unsigned(">", x, y)
+
+
+def _lower(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(_above(builder, x, y), y, x)
+
+
 def minimum(x: Lanes, y: Lanes) -> Lanes:
     raise NotImplementedError("lanes exist only in compiled code")
 
@@ -107,9 +116,9 @@ _operator([operator.rshift], {BITS: _B.lshr})
 _operator([operator.lshift], {BITS: _B.shl})
 _operator([operator.lt], {FLOATS: _compare("<")}, MASK)
 _operator([operator.le], {FLOATS: _compare("<=")}, MASK)
-_operator([operator.gt], {FLOATS: _compare(">")}, MASK)
+_operator([operator.gt], {FLOATS: _compare(">"), BITS: _above}, MASK)
 _operator([operator.ge], {FLOATS: _compare(">=")}, MASK)
-_operator([minimum], {FLOATS: _pick("<")})
+_operator([minimum], {FLOATS: _pick("<"), BITS: _lower})
 _operator([maximum], {FLOATS: _pick(">")})
 
 
@@ -148,8 +157,19 @@ splat = _unary("splat", FLOATS, FLOATS, lambda _builder, x, _vector: x)
 sqrt = _unary("sqrt", FLOATS, FLOATS, _llvm("sqrt"))
 absolute = _unary("absolute", FLOATS, FLOATS, _llvm("fabs"))
 to_bits = _unary("to_bits", FLOATS, BITS, _B.fptosi)  # truncates; for 0 <= x < 2**31
+raw_bits = _unary("raw_bits", FLOATS, BITS, _B.bitcast)
 to_float = _unary("to_float", BITS, FLOATS, _B.sitofp)  # reads the bits as a signed integer
 lanes_set = _unary("lanes_set", MASK, types.int64, _mask_bits)  # bit i is set if lane i is true
+
+
+@type_callable(operator.neg)
+def _type_negated(_: Any) -> Any:
+    return lambda x: x if x == FLOATS else None
+
+
+@lower_builtin(operator.neg, LanesType)
+def _negated(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+    return builder.fneg(values[0])
 
 
 @intrinsic

@@ -34,7 +34,7 @@ def given_way(move: Move, touch: Contact, slip: Lanes, grip: Lanes, lever: Any, 
     """
     depth, normal_x, normal_y = touch
     most = grip * depth
-    held = clamp(slip / fma(lever * lever, ease, 1), 0 - most, most)
+    held = clamp(slip / fma(lever * lever, ease, 1), -most, most)
     return (
         fma(held, normal_y, fma(depth, normal_x, move[0])),
         fma(depth, normal_y, move[1]) - held * normal_x,

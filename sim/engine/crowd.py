@@ -57,7 +57,7 @@ def _give_way(s: State, k: int, x: Lanes, y: Lanes, touch: Contact, pusher: Any)
     turn, (moved_x, moved_y) = push * off_centre * ease, _moved(s, k, x, y)
     slip = cross(normal_x, normal_y, moved_x - pusher[0], moved_y - pusher[1]) + turn * lever
     move = splat(0), splat(0), turn
-    move = given_way(move, (push, normal_x, normal_y), slip, s.friction, 0 - lever, ease)
+    move = given_way(move, (push, normal_x, normal_y), slip, s.friction, -lever, ease)
     s.disc_x[k] += move[0]
     s.disc_y[k] += move[1]
     s.turn[k] += move[2]
@@ -76,7 +76,7 @@ def _into(s: State, k: int, circle: Any, lanes: Lanes) -> tuple[Lanes, Lanes, Co
 
 
 def _reversed(touch: Contact) -> Contact:
-    return touch[0], 0 - touch[1], 0 - touch[2]
+    return touch[0], -touch[1], -touch[2]
 
 
 def _off_walls(s: State, k: int) -> Lanes:

@@ -7,6 +7,7 @@ from khepera.compute.block import Layout, State, block_at, call, one_lane
 from khepera.compute.jit import Phase
 from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, minimum, where
 from sim.conditions import TYPICAL_OFFSET
+from sim.engine.motors import keep_pace
 from sim.engine.noise import noise_pair, seed_stream
 from sim.engine.shapes import ROBOT, gap, turned
 from sim.engine.state import SIM, Fault
@@ -79,6 +80,7 @@ def _vary(s: State, fresh: Lanes) -> None:
     base = s.own_wheel_base * _within(s.vary_wheel_base, noise_pair(s)[0])
     s.wheel_base = where(fresh, base, s.wheel_base)
     s.random = where(fresh, s.random, stream_of_others)
+    keep_pace(s)
 
 
 def _begin(address: int, lanes: int) -> None:

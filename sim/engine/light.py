@@ -16,7 +16,7 @@ from khepera.compute.lanes import (
     where,
 )
 from sim.engine.aim import axis, on_body
-from sim.engine.noise import digitised, noise
+from sim.engine.noise import digitised, noisy
 from sim.engine.shade import past_walls, shaded_by
 from sim.engine.shapes import dot
 from sim.engine.state import SIM
@@ -36,7 +36,7 @@ def _direct(s: State, i: int, k: int) -> Lanes:
     (x, y), (cos, sin) = on_body(s, s.place_x[i], s.place_y[i]), axis(s, i)
     to_x, to_y, half = s.lamp_x[k] - x, s.lamp_y[k] - y, s.lamp_length[k] * 0.5
     if lanes_set(half > 0):  # aim at the point of a bar that is nearest to the sensor's axis
-        on_axis = absolute(to_x) * sin / maximum(where(to_x > 0, cos, 0 - cos), 1e-6)
+        on_axis = absolute(to_x) * sin / maximum(where(to_x > 0, cos, -cos), 1e-6)
         to_y = clamp(on_axis, to_y - half, to_y + half)
     square = fma(to_x, to_x, fma(to_y, to_y, 1e-6))
     lobe = fma(
@@ -62,7 +62,7 @@ def _see_light(address: int, _: int) -> None:
         for k in range(s.lamp_count):
             lit += _direct(s, i, k)
         reading = fma(s.bright - s.dark, minimum(lit * s.light_gain[i], 1), s.dark)
-        s.channels[s.light_row + i] = digitised(s, reading * (1 + noise(s, s.light_noise)), 1)
+        s.channels[s.light_row + i] = digitised(s, noisy(s, reading, s.light_noise), 1)
 
 
 see_light = Phase(_see_light)

@@ -11,7 +11,7 @@ from khepera.compute.lanes import Lanes, fma, lanes_set, maximum, splat, where
 from sim.engine.contact import Contact, Move, cleared, contact, given_way, resisted, slide
 from sim.engine.crowd import push_crowd
 from sim.engine.motors import turn_wheels
-from sim.engine.noise import noise
+from sim.engine.noise import noisy
 from sim.engine.shapes import ROBOT, from_body, from_disc, turned, unit
 from sim.engine.state import SIM
 from sim.engine.walls import nearest_wall
@@ -21,7 +21,7 @@ def _push_box(s: State, k: int, touch: Contact, robot_slide: Lanes) -> Lanes:
     """Returns how far its touching point has gone along the robot's rim."""
     x, y, radius = s.disc_x[k], s.disc_y[k], s.disc_radius[k]
     lever, ease, still = radius * s.contact_lever, 2 / (radius * radius), splat(0)
-    push, grip = (touch[0], 0 - touch[1], 0 - touch[2]), s.friction * s.contact_lever
+    push, grip = (touch[0], -touch[1], -touch[2]), s.friction * s.contact_lever
     move = given_way((still, still, still), push, robot_slide, grip, lever, ease)
     wall = contact(nearest_wall(s, x + move[0], y + move[1]), radius)
     if s.disc_count > 1 or lanes_set(wall[0] > 0):
@@ -30,7 +30,7 @@ def _push_box(s: State, k: int, touch: Contact, robot_slide: Lanes) -> Lanes:
         moves = where(stuck, 0, touch[0] > 0)
         move = move[0] * moves, move[1] * moves, move[2] * moves
     s.disc_x[k], s.disc_y[k] = x + move[0], y + move[1]
-    return 0 - slide(move, push, lever) * s.contact_lever
+    return -slide(move, push, lever) * s.contact_lever
 
 
 def _among_discs(s: State, move: Move, lever: Any, ease: Lanes) -> tuple[Move, Lanes]:
@@ -75,14 +75,11 @@ _among_things, _CROWDED = _among_discs, False  # each phase below binds its own
 def _move(address: int, _: int) -> None:
     s = block_at(address, SIM)
     turn_wheels(s)
-    half_mm = s.speed_unit * s.dt / s.substeps / 2
-    left = s.left_speed * s.left_gain * (half_mm + noise(s, s.wheel_noise * half_mm))
-    right = s.right_speed * s.right_gain * (half_mm + noise(s, s.wheel_noise * half_mm))
-    per_base = 1 / s.wheel_base
-    half_turn = (right - left) * per_base * (1 + noise(s, s.turn_noise))
-    x_mm = (left + right) * (1 + noise(s, s.travel_noise))
-    y_mm = (left + right) * (1 + noise(s, s.travel_noise))
-    lever, ease = s.radius * s.contact_lever, 4 * per_base * per_base  # it rubs at its wheels
+    left, right = noisy(s, s.left_mm, s.wheel_noise), noisy(s, s.right_mm, s.wheel_noise)
+    left, right = left * s.left_speed, right * s.right_speed  # for half a substep
+    half_turn = (right - left) * noisy(s, s.per_base, s.turn_noise)
+    x_mm, y_mm = noisy(s, left + right, s.travel_noise), noisy(s, left + right, s.travel_noise)
+    lever, ease = s.radius * s.contact_lever, 4 * s.per_base * s.per_base  # it rubs at its wheels
     for _substep in range(s.substeps):
         cos, sin = turned(s.cos, s.sin, half_turn)
         move = x_mm * cos, y_mm * sin, half_turn + half_turn

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from khepera.compute.block import State
-from khepera.compute.lanes import Lanes, minimum, nearest_multiple, positive, to_float
+from khepera.compute.lanes import Lanes, fma, minimum, nearest_multiple, positive, to_float
 
 _WORD = 0xFFFFFFFF
+_TO_UNIT = np.float32(2.0**-31)
 
 
 def mix(x: Any) -> Any:
@@ -38,7 +39,12 @@ def random_bits(s: State) -> Any:
 
 def noise(s: State, size: Any) -> Lanes:
     """Uniform between minus and plus a size. Only the top bits count, and they need no hash."""
-    return to_float(_advance(s)) * (size * 2.0**-31)
+    return to_float(_advance(s)) * (size * _TO_UNIT)
+
+
+def noisy(s: State, value: Lanes, share: Any) -> Lanes:
+    """Off by up to a share of itself."""
+    return value * fma(to_float(_advance(s)), share * _TO_UNIT, 1) if share else value
 
 
 def noise_pair(s: State) -> tuple[Lanes, Lanes]:

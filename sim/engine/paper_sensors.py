@@ -30,7 +30,7 @@ def _wall(s: State, i: int) -> tuple[Lanes, Lanes, Lanes]:
     if not s.field_columns:
         return wall_ahead(s, x, y, cos, sin)
     distance, normal_x, normal_y = from_plane(s, s.ray_plane[i], x, y)
-    return distance, 0 - dot(normal_x, normal_y, cos, sin), cross(normal_x, normal_y, cos, sin)
+    return distance, -dot(normal_x, normal_y, cos, sin), cross(normal_x, normal_y, cos, sin)
 
 
 def linear(s: State, i: int) -> Lanes:

@@ -1,7 +1,7 @@
 """A proximity sensor reads the strongest echo of all the surfaces that it can see.
 
 Each echoes as a flat wall at its nearest point would, times its reflectance and the share of such
-a wall that it fills. `wall_echoes` finds that share for inner walls by casting rays. For the room,
+a wall that it fills. `wall_view` finds that share for inner walls by casting rays. For the room,
 discs and boxes, which a task may move, the same rule has closed forms.
 """
 
@@ -12,43 +12,35 @@ from khepera.compute.lanes import (
     absolute,
     clamp,
     fma,
-    gather,
     lanes_set,
     maximum,
     minimum,
     positive,
     splat,
     sqrt,
-    to_bits,
     where,
 )
 from khepera.infrared import cylinder_share, echo
 from sim.engine.noise import noise
 from sim.engine.shapes import dot, in_frame, rotated
 from sim.engine.state import SIM
-from sim.engine.wall_echoes import DIRECTIONS, grid_cell, heading_index, unpacked
-from sim.engine.walls import wall_ahead
+from sim.engine.wall_echoes import look_up_words, unpacked
 
 _FAINT = 0.5  # counts
 
 
 def _room_echo(s: State, i: int) -> Lanes:
-    distance, facing, _ = wall_ahead(s, s.ray_x[i], s.ray_y[i], s.ray_cos[i], s.ray_sin[i])
-    return s.room_reflectance * echo(distance, facing, s.falloff[i])
+    """Of the two walls that the sensor looks towards. The signs do not matter."""
+    cos, sin, falloff = s.ray_cos[i], s.ray_sin[i], s.falloff[i]
+    to_x, to_y = where(cos > 0, s.width, 0) - s.ray_x[i], where(sin > 0, s.height, 0) - s.ray_y[i]
+    return s.room_reflectance * maximum(echo(to_x, cos, falloff), echo(to_y, sin, falloff))
 
 
 def _look_up_walls(s: State) -> None:
-    heading = heading_index(s.cos, s.sin)
+    look_up_words(s)
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
-        cell, s.wall_x[i], s.wall_y[i] = grid_cell(s, s.ray_x[i], s.ray_y[i])
-        s.ray_plane[i] = cell * DIRECTIONS + (to_bits(heading + s.axis_index[i]) & DIRECTIONS - 1)
-    for n in range(s.proximity_count):
-        i = s.proximity_used[n]
-        s.ray_plane[i] = gather(s.echo_table, s.ray_plane[i])
-    for n in range(s.proximity_count):
-        i = s.proximity_used[n]
-        distance, cos, sin, strength = unpacked(s, s.ray_plane[i], s.wall_x[i], s.wall_y[i])
+        distance, cos, sin, strength = unpacked(s, i)
         s.wall_x[i], s.wall_y[i], s.wall_distance[i] = cos, sin, distance
         facing = positive(dot(cos, sin, s.ray_cos[i], s.ray_sin[i]))
         inner = echo(distance, facing * strength, s.falloff[i])

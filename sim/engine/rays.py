@@ -14,7 +14,7 @@ from khepera.compute.block import Block, Layout, State, block_at, one_lane
 from khepera.compute.jit import Kernel, Phase
 from khepera.compute.lanes import lowest_lane
 from sim.engine.state import RAY_FIELDS, SIM
-from sim.engine.walls import distance_field, from_wall
+from sim.engine.walls import WALL_NUMBERS, distance_field, from_wall, sampled
 from sim.world import World
 
 RAYS = Layout(**RAY_FIELDS)
@@ -27,7 +27,7 @@ _THINNEST_MM = 0.01  # so that no ray slips through the joint of two walls
 
 @lru_cache(maxsize=4)
 def ray_fields(world: World) -> dict[str, Any]:
-    field, walls = distance_field(world), np.array(world.inner_walls, float)
+    field, walls = distance_field(world), np.array(world.inner_walls, float).ravel()
     cell_mm, middle = _FIELD_CELLS * field.cell_mm, _FIELD_CELLS // 2
     clear_mm = np.pad(field.distances_mm(), (0, _FIELD_CELLS))
     leaps = clear_mm[middle::_FIELD_CELLS, middle::_FIELD_CELLS] - cell_mm
@@ -46,6 +46,19 @@ def ray_fields(world: World) -> dict[str, Any]:
     }
 
 
+def from_inner_walls(world: World, points: NDArray[np.complex128]) -> NDArray[np.float64]:
+    """Roughly how far each point is from one, and 0 within a few mm."""
+    from scipy.ndimage import distance_transform_edt
+
+    fields = ray_fields(world)
+    empty, cell_mm = (
+        np.diff(fields["ray_firsts"]).reshape(fields["ray_leaps"].shape) == 0,
+        fields["ray_cell"],
+    )
+    cells = distance_transform_edt(empty) if not empty.all() else np.full(empty.shape, np.inf)
+    return sampled(np.where(empty, cells + _LISTED - 0.5, 0) * cell_mm, cell_mm, points)
+
+
 def ray_block(world: World) -> Block:
     block = Block(RAYS)
     block.set(**ray_fields(world))
@@ -57,9 +70,10 @@ def _list_walls(
     walls: NDArray, cell_mm: float, rows: int, columns: int, ends: NDArray, listed: NDArray
 ) -> None:
     """Without a list, count each cell's walls. With one, fill it, which turns ends into starts."""
-    for i in range(len(walls)):
-        x0, y0, x1, y1 = walls[i, 0], walls[i, 1], walls[i, 2], walls[i, 3]
-        margin = walls[i, 4] / 2 + _LISTED * cell_mm
+    for i in range(len(walls) // WALL_NUMBERS):
+        at = WALL_NUMBERS * i
+        x0, y0, x1, y1 = walls[at], walls[at + 1], walls[at + 2], walls[at + 3]
+        margin = walls[at + 4] / 2 + _LISTED * cell_mm
         left, right = int((min(x0, x1) - margin) / cell_mm), int((max(x0, x1) + margin) / cell_mm)
         low, high = int((min(y0, y1) - margin) / cell_mm), int((max(y0, y1) + margin) / cell_mm)
         for row in range(max(low, 0), min(high + 1, rows)):
@@ -82,7 +96,7 @@ def _to_circle(x: float, y: float, cos: float, sin: float, radius: float) -> flo
 
 
 def _to_wall(s: State, i: int, x: float, y: float, cos: float, sin: float) -> float:
-    walls, at = s.ray_walls, 6 * i
+    walls, at = s.ray_walls, WALL_NUMBERS * i
     x0, y0, x1, y1 = walls[at] - x, walls[at + 1] - y, walls[at + 2] - x, walls[at + 3] - y
     radius = max(walls[at + 4] / 2, _THINNEST_MM)
     aside0, aside1 = y0 * cos - x0 * sin, y1 * cos - x1 * sin

@@ -4,11 +4,12 @@ from khepera.compute.block import Block
 from khepera.compute.jit import Phase
 from sim.conditions import Infrared
 from sim.engine.crowd import measure_box
+from sim.engine.grid import Grid
 from sim.engine.motion import move, move_in_a_crowd
 from sim.engine.proximity import see_box
 from sim.engine.rays import ray_fields, trace
 from sim.engine.shade import is_raised, shade_table
-from sim.engine.wall_echoes import Grid, echo_table
+from sim.engine.wall_echoes import echo_fields
 from sim.engine.walls import distance_field
 from sim.task import Task
 from sim.world import Box, World
@@ -52,7 +53,7 @@ def _set_walls(block: Block, task: Task) -> None:
     block.set(grid_cell=grid.cell_mm, grid_per_mm=1 / grid.cell_mm, grid_columns=grid.columns)
     block.set(grid_last=grid.rows * grid.columns - 1)
     if task.conditions.infrared == Infrared.FITTED:
-        block.set(echo_table=echo_table(world, grid))
+        block.set(**echo_fields(world, task.model.radius_mm))
     if world.lamps:
         block.set(shade_table=shade_table(world, grid))
     if world.lamps or world.discs:

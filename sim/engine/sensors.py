@@ -5,7 +5,7 @@ from khepera.compute.jit import Phase
 from khepera.compute.lanes import Lanes, absolute, maximum, positive, splat, where
 from sim.conditions import Infrared
 from sim.engine.aim import aim, on_body
-from sim.engine.noise import digitised, noise
+from sim.engine.noise import digitised, noisy
 from sim.engine.paper_sensors import linear, look_up_planes, simulator_2
 from sim.engine.proximity import fitted, strongest_echoes
 from sim.engine.state import SIM
@@ -20,7 +20,7 @@ def _floor(s: State, i: int) -> Lanes:
         past_x, past_y, radius = positive(out_x), positive(out_y), s.patch_radius[k]
         inside = (maximum(out_x, out_y) < 0) | (past_x * past_x + past_y * past_y < radius * radius)
         reading = where(inside, s.black, reading)
-    return reading * (1 + noise(s, s.floor_noise))
+    return noisy(s, reading, s.floor_noise)
 
 
 _look, _proximity = strongest_echoes, fitted  # each phase below binds its own

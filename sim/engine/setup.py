@@ -17,6 +17,7 @@ from khepera.robot import Sense
 from sim.conditions import Infrared
 from sim.engine.lifecycle import begin, judge
 from sim.engine.light import see_light
+from sim.engine.motors import pace
 from sim.engine.paper_sensors import SIMULATOR_2_POSES
 from sim.engine.scenery import mover, set_world
 from sim.engine.sensors import SENSE
@@ -91,6 +92,7 @@ def set_pace(block: Block, task: Task, dt_s: float, top_speed: float) -> None:
     smallest = min([task.model.radius_mm, *boxes])
     longest_mm = 1.25 * top_speed * task.model.speed_unit_mm_s * dt_s  # with room for noise
     block.dt[0], block.substeps[0] = dt_s, max(1, math.ceil(longest_mm / (0.75 * smallest)))
+    pace(block.address)
 
 
 def _set_robot(block: Block, task: Task) -> None:
@@ -116,7 +118,7 @@ def _set_robot(block: Block, task: Task) -> None:
         place_y=y,
         own_cos=np.cos(np.radians(bearings)),
         own_sin=np.sin(np.radians(bearings)),
-        own_index=(bearings % 360 / 360 + 1) * DIRECTIONS + 0.5,  # ready to be rounded down
+        own_index=bearings / 360 * DIRECTIONS,
         own_gain=[sensor.gain for sensor in sensors],
         own_offset=[sensor.offset for sensor in sensors],
         falloff=[sensor.falloff_mm for sensor in sensors],

@@ -21,9 +21,9 @@ from khepera.compute.lanes import (
     to_float,
     where,
 )
+from sim.engine.grid import TO_FINE, Grid, cell_of
 from sim.engine.rays import RAYS, in_sight, ray_block
 from sim.engine.shapes import cross, dot, in_frame
-from sim.engine.wall_echoes import Grid, grid_cell
 from sim.engine.walls import distance_field
 from sim.world import Lamp, World
 
@@ -37,9 +37,8 @@ def is_raised(world: World, lamp: Lamp) -> bool:
     if lamp.raised or not (inside and world.inner_walls):
         return bool(lamp.raised)
     field = distance_field(world)
-    row, column = int(lamp.y / field.cell_mm), int(lamp.x / field.cell_mm)
     from_edge_mm = min(lamp.x, lamp.y, world.width_mm - lamp.x, world.height_mm - lamp.y)
-    return field.distances_mm()[row, column] < field.cell_mm / 2 < from_edge_mm / 4
+    return bool(field.at(np.array(lamp.x + 1j * lamp.y)) < field.cell_mm / 2 < from_edge_mm / 4)
 
 
 def _along_bar(point: int) -> float:
@@ -48,31 +47,33 @@ def _along_bar(point: int) -> float:
 
 @lru_cache(maxsize=4)
 def shade_table(world: World, grid: Grid) -> NDArray[np.uint32]:
-    table, rays = np.zeros(grid[1:], np.uint32), ray_block(world)
+    places, rays = grid.middles().ravel(), ray_block(world)
+    table = np.zeros(len(places), np.uint32)
     for k, lamp in enumerate(world.lamps):
         if not is_raised(world, lamp):
-            bar = float(lamp.x), float(lamp.y), float(lamp.length_mm)
-            _fill(table, rays.address, grid.cell_mm, _BITS * k, *bar)
+            _fill(
+                table, rays.address, places, _BITS * k, lamp.x + 1j * lamp.y, float(lamp.length_mm)
+            )
     return table
 
 
 @Kernel
 def _fill(
-    table: NDArray, address: int, cell_mm: float, shift: int, x: float, y: float, length_mm: float
+    table: NDArray, address: int, places: NDArray, shift: int, lamp: complex, length_mm: float
 ) -> None:
     s, points = block_at(address, RAYS), _POINTS if length_mm else 1
-    for row in range(table.shape[0]):
-        for column in range(table.shape[1]):
-            from_x, from_y = column * cell_mm, row * cell_mm
-            for point in range(points):
-                to_y = y + _along_bar(point) * length_mm - from_y
-                seen = in_sight(s, from_x, from_y, x - from_x, to_y)
-                table[row, column] += seen * _POINTS // points << shift
+    for at in range(len(table)):
+        for point in range(points):
+            place, to = places[at], lamp - places[at]
+            seen = in_sight(
+                s, place.real, place.imag, to.real, to.imag + _along_bar(point) * length_mm
+            )
+            table[at] += seen * _POINTS // points << shift
 
 
 def past_walls(s: State, k: int, x: Lanes, y: Lanes, matters: Lanes) -> Lanes:
     """The share of a lamp that is in sight of a point, which must be a cell clear of any wall."""
-    word = gather(s.shade_table, grid_cell(s, x, y)[0])
+    word = gather(s.shade_table, cell_of(s, x, y, TO_FINE)[0])
     points = to_float(word >> _BITS * k & 2**_BITS - 1)
     away = absolute(s.lamp_x[k] - s.lamp_home_x[k]) + absolute(s.lamp_y[k] - s.lamp_home_y[k])
     moved = matters & (away + absolute(s.lamp_length[k] - s.lamp_home_length[k]) > 0)

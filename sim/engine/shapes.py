@@ -17,7 +17,7 @@ def dot(x: Lanes, y: Lanes, other_x: Lanes, other_y: Lanes) -> Lanes:
 
 
 def cross(x: Lanes, y: Lanes, other_x: Lanes, other_y: Lanes) -> Lanes:
-    return fma(x, other_y, -1 * (y * other_x))
+    return fma(x, other_y, -(y * other_x))
 
 
 def rotated(cos: Lanes, sin: Lanes, x: Any, y: Any) -> tuple[Lanes, Lanes]:

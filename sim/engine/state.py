@@ -55,6 +55,9 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("left_motor", "right_motor"), LANE),  # at its end
     earlier_orders=ROWS_ELSEWHERE,  # left and right by turns, the newest first
     earlier_count=INTEGER,
+    # What follows from the length of a move and each episode's own motors.
+    **dict.fromkeys(("delay", "kept_at_end", "kept_on_average", "left_mm", "right_mm"), LANE),
+    per_base=LANE,
     **dict.fromkeys(("radius", "speed_unit", "top_speed", "full_scale", "reading_step"), NUMBER),
     dt=NUMBER,
     **dict.fromkeys(("substeps", "ring_size", "proximity_row", "light_row", "floor_row"), INTEGER),
@@ -76,9 +79,10 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("own_friction", "room_reflectance", "contact_lever"), NUMBER),
     contact_tries=INTEGER,
     # What can be seen past the inner walls: tables on one grid, and exact rays for the rest.
-    **dict.fromkeys(("echo_table", "shade_table"), table("u4")),
-    **dict.fromkeys(("grid_cell", "grid_per_mm", "grid_columns", "grid_last"), NUMBER),
+    **dict.fromkeys(("echo_table", "near_directions", "shade_table"), table("u4")),
+    **dict.fromkeys(("grid_cell", "grid_per_mm", "grid_columns"), NUMBER),
     **dict.fromkeys(("lamp_home_x", "lamp_home_y", "lamp_home_length"), table("f4", MAX_LAMPS)),
+    grid_last=INTEGER,
     lamp_raised=table("i4", MAX_LAMPS),
     **RAY_FIELDS,
     sight_line=rows(4),

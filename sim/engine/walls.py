@@ -7,7 +7,7 @@ the word, so the bits below it add a little to it, which the builder allows for.
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,9 @@ from khepera.compute.lanes import (
     to_float,
     where,
 )
-from sim.world import World, polyline
+from sim.world import Wall, World, polyline
+
+WALL_NUMBERS = len(Wall._fields)
 
 _FINEST_CELL_MM = 2.0
 _MOST_CELLS = 2000  # along one side
@@ -44,6 +46,15 @@ class DistanceField(NamedTuple):
         along = (words << 16).astype("f4") * x + (words << 24).astype("f4") * y[:, None]
         return words.astype("f4") * self.unit_mm + along * _NORMAL_UNIT
 
+    def at(self, points: NDArray[np.complex128]) -> NDArray[np.float32]:
+        return sampled(self.distances_mm(), self.cell_mm, points)
+
+
+def sampled(cells: NDArray, cell_mm: float, points: NDArray[np.complex128]) -> NDArray:
+    """The cell that holds each point x + iy, or the nearest."""
+    row, column = (np.asarray(mm / cell_mm).astype(int) for mm in (points.imag, points.real))
+    return cells[row.clip(0, len(cells) - 1), column.clip(0, cells.shape[1] - 1)]
+
 
 @lru_cache(maxsize=4)
 def distance_field(world: World) -> DistanceField:
@@ -53,7 +64,7 @@ def distance_field(world: World) -> DistanceField:
     cells = np.zeros((int(height / cell_mm) + 2, int(width / cell_mm) + 2), np.uint32)
     # A cell is at most a diagonal from the corner, and at most half of that from its wall.
     unit_mm = 1.6 * (math.hypot(width, height) + 4 * cell_mm) * 2.0**-31
-    _fill(cells, cell_mm, unit_mm, np.array([*room, *world.inner_walls], float))
+    _fill(cells, cell_mm, unit_mm, np.array([*room, *world.inner_walls], float).ravel())
     field = DistanceField(cells, cell_mm, unit_mm)
     if world.polygons:
         inside = _inside_polygons(world, field) & (field.distances_mm() > cell_mm)
@@ -71,15 +82,17 @@ def _inside_polygons(world: World, field: DistanceField) -> NDArray[np.bool_]:
     return np.asarray(picture)
 
 
-def from_wall(
-    walls: NDArray, i: int | np.integer, x: float, y: float
-) -> tuple[float, float, float]:
-    """A point's distance from a wall, and its offset from the wall's nearest centre point."""
-    x, y = x - walls[i, 0], y - walls[i, 1]
-    run_x, run_y = walls[i, 2] - walls[i, 0], walls[i, 3] - walls[i, 1]
+def from_wall(walls: Any, i: int | np.integer, x: float, y: float) -> tuple[float, float, float]:
+    """A point's distance from a wall, and its offset from the wall's nearest centre point.
+
+    `walls` holds the numbers of one after another.
+    """
+    at = WALL_NUMBERS * i
+    x, y = x - walls[at], y - walls[at + 1]
+    run_x, run_y = walls[at + 2] - walls[at], walls[at + 3] - walls[at + 1]
     along = min(max((x * run_x + y * run_y) / (run_x * run_x + run_y * run_y + 1e-12), 0), 1)
     x, y = x - along * run_x, y - along * run_y
-    return math.sqrt(x * x + y * y) - walls[i, 4] / 2, x, y
+    return math.sqrt(x * x + y * y) - walls[at + 4] / 2, x, y
 
 
 def _nearest(walls: NDArray, among: NDArray, x: float, y: float) -> tuple[float, float, float]:
@@ -97,7 +110,7 @@ def _fill(cells: NDArray, cell_mm: float, unit_mm: float, walls: NDArray) -> Non
     size = 2
     while size < max(cells.shape):
         size *= 2
-    parts = [(0, 0, size, np.arange(len(walls)))]
+    parts = [(0, 0, size, np.arange(len(walls) // WALL_NUMBERS))]
     while parts:
         top, left, size, among = parts.pop()
         if top >= cells.shape[0] or left >= cells.shape[1]:
@@ -173,5 +186,5 @@ def wall_ahead(s: State, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> tuple[La
     """The distance to the wall of a bare room that a ray meets, and its direction from the ray."""
     across, along = where(cos > 0, s.width - x, x), where(sin > 0, s.height - y, y)
     side = across * absolute(sin) < along * absolute(cos)
-    aside = where(side, where(cos > 0, 0 - sin, sin), where(sin > 0, cos, 0 - cos))
+    aside = where(side, where(cos > 0, -sin, sin), where(sin > 0, cos, -cos))
     return where(side, across, along), where(side, absolute(cos), absolute(sin)), aside

@@ -125,4 +125,6 @@ def _walls(grid: NDArray[np.bool_], room: World, path: Path) -> tuple[Wall, ...]
         raise KheperaError(f"{path} has too much detail. Draw solid black walls on plain white.")
     across, up = room.width_mm / grid.shape[1], room.height_mm / grid.shape[0]
     x0, x1, y = (edges[::2] + 0.5) * across, (edges[1::2] - 0.5) * across, (rows[::2] + 0.5) * up
-    return tuple(map(Wall._make, np.column_stack([x0, y, x1, y, np.full_like(y, up)]).tolist()))
+    return tuple(
+        Wall(*row) for row in np.column_stack([x0, y, x1, y, np.full_like(y, up)]).tolist()
+    )

@@ -86,6 +86,7 @@ class Task:
     network: str = "layered"
     algorithm: str = "es"
     algorithm_options: Mapping[str, float] = field(default_factory=dict)  # for that one only
+    behaviour: tuple[str, ...] = ()  # fields that novelty and map-elites tell controllers apart by
     population: int | None = None
     generations: int | None = None
 
@@ -117,6 +118,7 @@ class Task:
         yield "steps must be a whole number", isinstance(self.steps, Integral)
         yield "starts must be a list of dicts", all(isinstance(s, Mapping) for s in self.starts)
         yield "reports must be a tuple of names: ('x',)", not isinstance(self.reports, str)
+        yield "behaviour must be a tuple of names: ('x',)", not isinstance(self.behaviour, str)
         lengths = self.memory.values() if isinstance(self.memory, Mapping) else [None]
         yield "memory must give each name a length", all(isinstance(n, int) for n in lengths)
         hooks = self.start, self.step, self.finish

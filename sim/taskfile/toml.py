@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec.structs import asdict, astuple
 
-from khepera.errors import KheperaError
+from khepera.errors import KheperaError, lookup
 from khepera.files import read_toml
 from khepera.models import RobotModel, robot_model
 from sim.task import MAX_STARTS, Task
 from sim.taskfile import terms
 from sim.taskfile.plans import read_plan
-from sim.taskfile.schema import FitnessTable, StartTable, TaskFile, WorldTable
-from sim.world import Disc, Lamp, Patch, World, polyline
+from sim.taskfile.schema import BoxTable, FitnessTable, StartTable, TaskFile, WorldTable
+from sim.world import Box, Disc, Lamp, Patch, Polygon, World, polyline
 
 
 def read_task(path: Path, model: RobotModel | None = None) -> Task:
@@ -38,7 +38,9 @@ def plan_task(path: Path, model: RobotModel | None = None) -> Task:
 def _task(file: TaskFile, folder: Path, model: RobotModel | None) -> Task:
     own_model, world = robot_model(file.model), _world(file.world, folder)
     weights = asdict(file.fitness)
-    used = tuple(name for name, weight in weights.items() if weight is not None)
+    for name in (described := file.search.behaviour):
+        lookup("term for search.behaviour called", name, weights)
+    used = tuple(name for name, each in weights.items() if each is not None or name in described)
     if not any(weights.values()):
         raise KheperaError(f"[fitness] needs a term whose weight is not 0: {', '.join(weights)}.")
     endings = tuple(sorted(file.end_on))
@@ -94,24 +96,36 @@ def _world(table: WorldTable, folder: Path) -> World:
         raise KheperaError("[world] needs a width_mm and a height_mm, or a plan.")
     for wall in table.walls:
         _require_inside("A wall", wall.points, room)
+    for polygon in table.polygons:
+        _require_inside("A polygon's corner", polygon.points, room)
     for name, things in ("A box", table.boxes), ("A cylinder", table.cylinders):
         _require_inside(name, [(each.x, each.y) for each in things], room)
     _require_inside("A patch", [(each.x, each.y) for each in table.patches], room)
-    walls = (part for wall in table.walls for part in polyline(wall.points, wall.thickness_mm))
+    walls = (part for wall in table.walls for part in polyline(*astuple(wall)))
+    drawn = (wall._replace(reflectance=table.reflectance) for wall in room.walls)
     return World(
         room.width_mm,
         room.height_mm,
-        (*room.walls, *walls),
+        (*drawn, *walls),
         (  # boxes first: the terms take disc 0 as the box
-            *(Disc(box.x, box.y, box.radius_mm, movable=True) for box in table.boxes),
-            *(Disc(*astuple(each)) for each in table.cylinders),
+            *map(_box, table.boxes),
+            *(Disc(**asdict(each)) for each in table.cylinders),
         ),
         (*(Lamp(*astuple(each)) for each in table.lamps), *room.lamps),
         tuple(Patch(*astuple(each)) for each in table.patches),
         table.friction,
         table.start_in,
         room.is_plan,
+        tuple(Polygon(*astuple(each)) for each in table.polygons),
+        table.reflectance,
     )
+
+
+def _box(table: BoxTable) -> Disc | Box:
+    x, y, radius, width, height, heading, reflectance = astuple(table)
+    if radius:
+        return Disc(x, y, radius, movable=True, reflectance=reflectance)
+    return Box(x, y, width, height, heading or 0.0, reflectance)
 
 
 def _starts(tables: tuple[StartTable, ...], world: World) -> Iterator[dict[str, Any]]:

@@ -11,7 +11,7 @@ from simple_controllers import cruiser
 
 from khepera.errors import KheperaError
 from khepera.models import KHEPERA1, KHEPERA4
-from sim import Disc, Lamp, Patch, Sensors, Wall, evaluate, load_task
+from sim import Box, Disc, Lamp, Patch, Polygon, Sensors, Wall, evaluate, load_task
 from sim.digest import digest
 from sim.simulation import Simulation
 from sim.taskfile.terms import TERMS
@@ -199,14 +199,59 @@ def test_the_templates_suggestions_work_and_list_every_term(tmp_path, khepera):
     khepera("new", path)
     text = path.read_text()
     assert all(name in text for name in TERMS)
-    for key in "boxes", "lamps", "patches":
+    for key in "boxes", "lamps", "patches", "polygons", "reflectance":
         text = text.replace(f"# {key} =", f"{key} =")
     path.write_text(text)
     world = load_task(path).world
     assert (len(world.discs), len(world.lamps), len(world.patches)) == (2, 1, 1)
+    assert (len(world.polygons), world.reflectance) == (1, 0.5)
 
 
 @given(st.sampled_from(FUZZ["SEEDS"]), st.integers(0, 3000), st.binary(max_size=3))
 def test_the_fuzzing_harness_holds_near_its_seeds(seed, place, patch):
     at = place % len(seed)
     FUZZ["check"](seed[:at] + patch + seed[at + len(patch) :])
+
+
+THINGS = """duration_s = 1
+fitness = { forward = 1 }
+[world]
+width_mm = 500
+height_mm = 400
+reflectance = 0.5
+walls = [{ points = [[0, 10], [90, 10]], reflectance = 0.25 }]
+polygons = [{ points = [[400, 0], [500, 0], [500, 80]], reflectance = 2 }]
+cylinders = [{ x = 50, y = 350, radius_mm = 20, reflectance = 1.5 }]
+boxes = [
+    { x = 200, y = 300, width_mm = 50, height_mm = 30, heading_deg = 45, reflectance = 0.75 },
+    { x = 300, y = 300, radius_mm = 23, reflectance = 3 },
+]
+"""
+
+
+def test_polygons_rectangular_boxes_and_reflectances_arrive(tmp_path):
+    (path := tmp_path / "things.toml").write_text(THINGS)
+    world = load_task(path).world
+    assert (world.reflectance, world.walls) == (0.5, (Wall(0, 10, 90, 10, 0, 0.25),))
+    assert world.polygons == (Polygon(((400, 0), (500, 0), (500, 80)), 2),)
+    round_box, cylinder = Disc(300, 300, 23, True, 3), Disc(50, 350, 20, False, 1.5)
+    assert world.discs == (Box(200, 300, 50, 30, 45, 0.75), round_box, cylinder)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("height_mm = 30", "radius_mm = 30", r"is round, and takes no width_mm.*boxes\[0\]"),
+        ("radius_mm = 23", "radius_mm = 23, heading_deg = 0", r"is round.*boxes\[1\]"),
+        ("height_mm = 30, ", "", "needs a radius_mm, or a width_mm and a height_mm"),
+        ("height_mm = 30", "height_mm = 3", r">= 10.*boxes\[0\].height_mm"),
+        ("radius_mm = 20", "width_mm = 20", r"`width_mm`.*cylinders\[0\]"),
+        (", [500, 80]", "", r"length >= 3.*polygons\[0\]"),
+        ("[500, 80]", "[510, 80]", r"polygon's corner at \(510, 80\) is outside"),
+        ("reflectance = 0.5", "reflectance = 50", r"<= 4.*world.reflectance"),
+    ],
+)
+def test_a_mistake_in_them_is_named(tmp_path, old, new, message):
+    (path := tmp_path / "things.toml").write_text(THINGS.replace(old, new))
+    with pytest.raises(KheperaError, match=message):
+        load_task(path)

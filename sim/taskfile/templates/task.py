@@ -1,6 +1,7 @@
 """A khepera task. Draw it with `khepera show FILE`; evolve with `khepera evolve FILE --out DIR`.
 
 The hooks are compiled into the simulator: use numbers, `math`, `if`, `for` and your own functions.
+A `World` also takes walls, `Polygon`s, rectangular `Box`es (among its discs), lamps and patches.
 `e` is one episode. It has x, y, cos, sin, left, right, proximity[i], bumped, steps and more.
 """
 

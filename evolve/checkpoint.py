@@ -1,4 +1,4 @@
-"""A checkpoint is the list of fitnesses that an algorithm was told.
+"""A checkpoint is the list of fitnesses, with any descriptors, that an algorithm was told.
 
 Telling them again rebuilds any algorithm's state without simulating, so no algorithm needs code
 for saving itself. Each entry's checksum shows that the algorithm has asked what it asked before.
@@ -30,7 +30,7 @@ class Diverged(Exception):
 class Entry(Struct, array_like=True, gc=False):
     checksum: int
     steps: int
-    fitness: bytes  # little-endian float64
+    fitness: bytes  # little-endian float64, in the shape that the batch asked for
     revision: int = 1  # of the simulator
 
     @classmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -12,6 +13,7 @@ import sim
 from evolve import checkpoint as checkpoints
 from evolve.algorithms import algorithm
 from evolve.algorithms.protocol import Batch, Generation, require_memory
+from evolve.behaviour import Describer
 from evolve.champion import Contender, Contest
 from evolve.checkpoint import Checkpoint, Entry
 from evolve.genomes import Encoding
@@ -92,9 +94,17 @@ class Evolution:
             self.encoding, settings.population, self._noises.algorithm, **options
         )
         self._request = next(self._search)
+        if isinstance(self._request, Batch):
+            self._answer_shape(self._request)  # refuses bad descriptors before a folder is made
         self._latest: Generation | None = None
         self._known_revision = self._last_revision = self._next_revision
         self._enter_inherited(range(len(self.history) + 1))
+
+    @cached_property
+    def _describer(self) -> Describer:
+        describer = Describer(self.task, self.encoding.shape, self.threads)
+        require_memory(self.settings.population, describer.bytes_a_row)
+        return describer
 
     @property
     def finished(self) -> bool:
@@ -141,8 +151,7 @@ class Evolution:
         checkpoint = self.checkpoint
         if self.replaying:
             entry = checkpoint.entries[self._batches]
-            shape = (len(batch.genomes), len(self.task.starts))[: 1 + batch.by_start]
-            fitness = entry.answer(batch.genomes, shape)
+            fitness = entry.answer(batch.genomes, self._answer_shape(batch))
             provable = self.edited and entry.revision == sim.REVISION
             if provable and not np.array_equal(fitness, self._simulate(batch)[0]):
                 raise ScoresDiffer
@@ -159,9 +168,16 @@ class Evolution:
         self.steps += entry.steps
         return fitness
 
+    def _answer_shape(self, batch: Batch) -> tuple[int, ...]:
+        if batch.described:
+            return len(batch.genomes), 1 + self._describer.count
+        return (len(batch.genomes), len(self.task.starts))[: 1 + batch.by_start]
+
     def _simulate(self, batch: Batch) -> tuple[NDArray[np.float64], int]:
         noise = self._first_noise + self._batches
         parameters = self.encoding.decode(batch.genomes)
+        if batch.described:
+            return self._describer(parameters, batch.trials, noise, batch.shared_noise)
         scores = self._evaluator(parameters, batch.trials, noise, batch.shared_noise)
         return scores.by_start if batch.by_start else scores.fitness, scores.steps
 

@@ -1,6 +1,9 @@
 """MAP-Elites, through pyribs, on the maze whose fitness leads a plain search into a dead end.
 
 python examples/map_elites.py maze.khc [ROUNDS]
+
+This shows how to join an optimiser of your own to a `Problem`. For a ready-made search, use
+`khepera evolve maze --algorithm map-elites --out DIR`.
 """
 
 import sys

@@ -1,7 +1,7 @@
 """An algorithm is a generator. It asks by yielding a `Batch`, and is told by what it gets back.
 
 It never calls the simulator, always maximises, and depends on nothing but its seed and the
-fitnesses that it was told. That is why a checkpoint needs to hold only those fitnesses.
+answers that it was told. That is why a checkpoint needs to hold only those answers.
 """
 
 from collections.abc import Generator
@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     trials: int = 1
     shared_noise: bool = False
     by_start: bool = False  # answer with a column for each start instead
+    described: bool = False  # or with a column of fitness, then one for each behaviour descriptor
 
 
 class Generation(NamedTuple):

@@ -47,7 +47,8 @@ def evolve(
         out: The run's folder.
         seed: The same seed gives the same controller. Default: 0.
         threads: Default: all cores.
-        algorithm: paper, es, restarts, cma, steady-state or generational. Default: the task's.
+        algorithm: paper, es, restarts, cma, novelty, map-elites, steady-state or generational.
+            Default: the task's.
         network: layered, ctrnn, mirrored, feedforward, recurrent, leaky or tagged, with an
             optional size, as in layered:10,6. Default: the task's.
         generations: Default: the task's or the algorithm's.

@@ -24,7 +24,10 @@ def answered(search, answer, generations):
     while len(reports) < generations:
         if isinstance(request, Batch):
             batches.append(request._replace(genomes=request.genomes.copy()))
-            request = search.send(answer(request))
+            told = answer(request)
+            if request.described:
+                told = np.column_stack([told, request.genomes[:, :2]])
+            request = search.send(told)
         else:
             reports.append(request)
             request = next(search)

@@ -13,7 +13,7 @@ from khepera.models import KHEPERA2
 from khepera.robot import Sense
 from sim.robot import SimulatedRobot
 from sim.task import Task
-from sim.world import Lamp
+from sim.world import Box, Lamp, Polygon, Wall
 
 _RIPPLE = 0.05  # of an echo, each time it is read: a table holds only one reading of each place
 _PROBES_MM = (10, 30)  # in front of each sensor; the walls nearest to these are the ones it sees
@@ -50,6 +50,7 @@ class MeasuredRobot(SimulatedRobot):
     """`tables` is a wall's .sam table, or a folder with wall.sam and any of round.sam, light.sam.
 
     Without round.sam a cylinder reads as a wall. Without light.sam, light is simulated.
+    The recorded surfaces count as a reflectance of 1, and no light bounces into a shadow.
     """
 
     def __init__(self, tables: Path, task: Task | str, *, seed: int = 0, **options: Any) -> None:
@@ -61,10 +62,12 @@ class MeasuredRobot(SimulatedRobot):
         self._probes = np.append(0, np.outer(np.add(_PROBES_MM, self.model.radius_mm), ring))
         # Each sensor sees the wall that is nearest to the robot, and those of its own probes.
         self._sees = np.vstack([np.ones(len(ring)), *[np.eye(len(ring))] * len(_PROBES_MM)])
-        walls = np.array(self.task.world.inner_walls, float).reshape(-1, 6)
-        self._starts = np.append(np.zeros(4), walls[:, 0] + 1j * walls[:, 1])
-        self._runs = np.append(np.zeros(4), walls[:, 2] + 1j * walls[:, 3]) - self._starts
-        self._half_thickness = np.append(np.zeros(4), walls[:, 4] / 2)
+        world = self.task.world
+        self._round = [k for k, disc in enumerate(world.discs) if not isinstance(disc, Box)]
+        self._round_reflectance = np.array([[world.discs[k].reflectance] for k in self._round])
+        walls = np.array([*self._moving_walls(), *world.inner_walls], float)
+        self._starts, self._runs = _segments(walls)
+        self._half_thickness, self._reflectance = walls[:, 4] / 2, walls[:, 5]
         self._block.proximity_count[0] = 0
         if self._lamp:
             self._block.light_count[0] = 0
@@ -91,6 +94,8 @@ class MeasuredRobot(SimulatedRobot):
         block, fields = self._block, self.simulation.fields
         super()._sense(senses)
         place, heading = complex(block.x[0], block.y[0]), complex(block.cos[0], block.sin[0])
+        moving = np.array(self._moving_walls(), float)
+        self._starts[: len(moving)], self._runs[: len(moving)] = _segments(moving)
         if Sense.PROXIMITY in senses:
             echoes = self._from_walls(place, heading) + self._from_discs(place, heading)
             readings = self._idle[self._random.integers(len(self._idle))] + self._rippled(echoes)
@@ -106,10 +111,15 @@ class MeasuredRobot(SimulatedRobot):
     def _rippled(self, values: Array) -> Array:
         return values * self._random.uniform(1 - _RIPPLE, 1 + _RIPPLE, len(values))
 
+    def _moving_walls(self) -> list[Wall]:
+        """The sides of the room, which a task may resize, and of each rectangular box."""
+        scene = self.scene()
+        x, y = scene.width_mm, scene.height_mm
+        room = Polygon(((0, 0), (x, 0), (x, y), (0, y)), self.task.world.reflectance)
+        boxes = (Polygon(b.corners, b.reflectance) for b in scene.discs if isinstance(b, Box))
+        return [side for each in (room, *boxes) for side in each.sides]
+
     def _from_walls(self, place: complex, heading: complex) -> Array:
-        width, height = float(self._block.width[0]), 1j * float(self._block.height[0])
-        self._starts[:4] = 0, width, width + height, height
-        self._runs[:4] = width, height, -width, -height
         reach = self.model.radius_mm + self._wall.range_mm + self._half_thickness
         near = np.abs(_to_segments(place, self._starts, self._runs)) < reach
         if not near.any():
@@ -119,16 +129,17 @@ class MeasuredRobot(SimulatedRobot):
         seen = (np.abs(_to_segments(probes, starts, runs)) - half).argmin(axis=1)
         to_walls = _to_segments(place, starts[seen], runs[seen])
         gaps = np.abs(to_walls) - half[seen] - self.model.radius_mm
-        return (self._wall(gaps, to_walls / heading) * self._sees).max(axis=0)
+        echoes = self._wall(gaps, to_walls / heading) * self._reflectance[near][seen, None]
+        return (echoes * self._sees).max(axis=0)
 
     def _from_discs(self, place: complex, heading: complex) -> Array | float:
         """Echoes add up, as in Evorobot."""
-        block, count = self._block, len(self.task.world.discs)
-        if not count:
+        block, rows = self._block, self._round
+        if not rows:
             return 0.0
-        to_discs = block.disc_x[:count, 0] + 1j * block.disc_y[:count, 0] - place
-        gaps = np.abs(to_discs) - block.disc_radius[:count, 0] - self.model.radius_mm
-        return self._cylinder(gaps, to_discs / heading).sum(axis=0)
+        to_discs = block.disc_x[rows, 0] + 1j * block.disc_y[rows, 0] - place
+        gaps = np.abs(to_discs) - block.disc_radius[rows, 0] - self.model.radius_mm
+        return (self._cylinder(gaps, to_discs / heading) * self._round_reflectance).sum(axis=0)
 
     def _from_lamps(self, lookup: _Lookup, place: complex, heading: complex) -> Array:
         """A lamp is the recorded bulb, moved nearer or further until it is as bright."""
@@ -138,11 +149,33 @@ class MeasuredRobot(SimulatedRobot):
                 continue
             ys = block.lamp_y[k, 0] + block.lamp_length[k, 0] * _BAR_POINTS
             to_lamp = block.lamp_x[k, 0] + 1j * ys - place
+            to_lamp = to_lamp[~self._shaded(place, to_lamp)]
             gaps = np.abs(to_lamp) - self.model.radius_mm
             scaled = gaps * (_RECORDED_REACH_MM / block.lamp_reach[k, 0])
             gaps = np.maximum(scaled, np.minimum(gaps, _SATURATED_MM))
-            lit += lookup(gaps, to_lamp / heading).max(axis=0)
+            lit += lookup(gaps, to_lamp / heading).max(axis=0, initial=0)
         return lit
+
+    def _shaded(self, place: complex, rays: Points) -> NDArray[np.bool_]:
+        """Whether an inner wall, a box or a disc lies across each ray from the robot's centre."""
+        block, rows, rays = self._block, self._round, rays[:, None] + 1e-9
+        starts, runs, half = self._starts[4:], self._runs[4:], self._half_thickness[4:]
+        # Measured along each ray, so that it runs from 0 to 1.
+        first, way = (starts - place) / rays, runs / rays
+        across = (first.imag > 0) != ((first + way).imag > 0)
+        at = first.real - first.imag * way.real / np.where(across, way.imag, 1)
+        # A thick wall's ends are discs too.
+        discs = block.disc_x[rows, 0] + 1j * block.disc_y[rows, 0]
+        centres = np.concatenate([discs, starts, starts + runs])
+        radii = np.concatenate([block.disc_radius[rows, 0], half, half])
+        grazed = np.abs(_to_segments(centres, np.array(place), rays)) < radii
+        return (across & (at > 0) & (at < 1)).any(axis=1) | grazed.any(axis=1)
+
+
+def _segments(walls: Array) -> tuple[Points, Points]:
+    """Where each starts, and the way from there to its end."""
+    starts = walls[:, 0] + 1j * walls[:, 1]
+    return starts, walls[:, 2] + 1j * walls[:, 3] - starts
 
 
 def _to_segments(points: Points | complex, starts: Points, runs: Points) -> Points:

@@ -107,8 +107,14 @@ class View:
             else:
                 side = (end - start) / abs(end - start) * 0.5j * thickness
                 canvas.polygon([start + side, end + side, end - side, start - side])
-        for x, y, radius, movable, *_ in scene.discs:
-            canvas.circle(complex(x, y), radius, "magenta" if movable else "")
+        for polygon in scene.polygons:
+            canvas.polygon([complex(*point) for point in polygon.points])
+        for disc in scene.discs:
+            colour = "magenta" if disc.movable else ""
+            if hasattr(disc, "corners"):  # a Box: teleop on a real port must not import `sim`
+                canvas.polygon([complex(*point) for point in disc.corners], colour)
+            else:
+                canvas.circle(complex(disc.x, disc.y), disc.radius_mm, colour)
         for x, y, reach, length in scene.lamps:
             if reach:
                 canvas.box(complex(x, y), 10, length + 10, "yellow")

@@ -78,7 +78,7 @@ class _Screen:
             return False
         self._leg = leg
         self.axes.clear()
-        draw_room(self.axes, self.legs[leg].frames[0].scene, self.view)
+        draw_room(self.axes, self.legs[leg].frames[0].scene, self.view, self.legs[leg].reflectance)
         trial = f", trial {leg + 1}" * (len(self.legs) > 1)
         self.axes.set_title(f"start {self.start}{trial}", fontsize=9, pad=2)
         return True

@@ -24,6 +24,7 @@ class Leg:
     """An episode or, if the task counts its own trials in a field called `trial`, one of those."""
 
     frames: list[Frame]  # as it began, then after each step
+    reflectance: float = 1.0  # of the room's own sides
     activity: list[NDArray[np.float32]] = field(default_factory=list)  # inputs, then nodes
     speeds: list[tuple[float, float]] = field(default_factory=list)
 
@@ -47,7 +48,10 @@ def trace(
     def frame(lane: int) -> Frame:
         return Frame(simulation.pose(lane), simulation.scene(lane))
 
-    traces = [Trace(start, [Leg([frame(lane)])]) for lane, start in enumerate(starts)]
+    def new_leg(lane: int) -> Leg:
+        return Leg([frame(lane)], task.world.reflectance)
+
+    traces = [Trace(start, [new_leg(lane)]) for lane, start in enumerate(starts)]
     if controller is None:
         return traces
     rows = len(controller.inputs) + len(controller.nodes)
@@ -67,7 +71,7 @@ def trace(
                 each.fitness, each.reports = float(block.fitness[lane]), simulation.outcome(lane)
                 del live[lane]
             elif counts_trials(task) and simulation.fields["trial"][lane] >= len(each.legs):
-                each.legs.append(Leg([frame(lane)]))
+                each.legs.append(new_leg(lane))
         if not live:
             break
     return traces

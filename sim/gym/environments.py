@@ -138,7 +138,7 @@ def _picture(fleet: Fleet, robot: int) -> NDArray[np.uint8]:
     simulation, lane = fleet.simulations[robot // LANES], robot % LANES
     canvas = FigureCanvasAgg(Figure((4, 4), dpi=100))
     axes, scene = canvas.figure.add_axes((0, 0, 1, 1)), simulation.scene(lane)
-    draw_room(axes, scene)
+    draw_room(axes, scene, reflectance=fleet.task.world.reflectance)
     draw_things(axes, scene)
     draw_robot(axes, simulation.pose(lane), fleet.task.model.radius_mm)
     canvas.draw()

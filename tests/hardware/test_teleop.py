@@ -77,6 +77,28 @@ def test_the_view_fits_the_window(model, size):
     assert max(map(len, lines)) <= size[0] and len(lines) <= size[1]
 
 
+def test_the_map_shows_polygons_and_turned_boxes(tmp_path):
+    from blessed import Terminal
+
+    (task := tmp_path / "things.toml").write_text(
+        """duration_s = 1
+        fitness = { forward = 1 }
+        starts = [{ x = 100, y = 100 }]
+        [world]
+        width_mm = 990
+        height_mm = 990
+        polygons = [{ points = [[600, 200], [800, 200], [800, 400]] }]
+        boxes = [{ x = 400, y = 700, width_mm = 400, height_mm = 40, heading_deg = 90 }]"""
+    )
+    with mock_robot(f"task={task}") as robot:
+        view = View(Terminal(force_styling=None), robot, Pilot(robot.gate, 1))
+        cells = view._arena(robot.arena, 50, 25).cells  # a character is 20 by 40 mm
+    assert (17, 35) in cells  # the polygon's slanted side, at (700, 300)
+    box = {place for place, (_, colour) in cells.items() if colour == "magenta"}
+    assert {column for _, column in box} == {19, 20, 21}
+    assert {row for row, _ in box} == set(range(2, 13))
+
+
 class Keyboard:
     """A terminal with teleop in it. With `kitty`, it says that it can report key releases."""
 

@@ -10,7 +10,7 @@ from hardware.mock.wall import wall_task
 from khepera.errors import KheperaError
 from khepera.models import KHEPERA1
 from khepera.robot import Sense
-from sim.world import Disc, Lamp, Wall, World
+from sim.world import Box, Disc, Lamp, Polygon, Wall, World
 
 WALL, CYLINDER = invented_readings(), invented_readings(width_deg=20)
 ROW = 4
@@ -79,3 +79,35 @@ def test_the_tables_reach_the_wire(tables):
 def test_bad_options_are_refused(tables, options, message):
     with pytest.raises(KheperaError, match=message), connect(f"mock://?sensors={tables}{options}"):
         pass
+
+
+@pytest.mark.parametrize(
+    ("things", "share"),
+    [
+        ({"polygons": (Polygon(((600, 100), (700, 500), (600, 900))),)}, 1),
+        ({"discs": (Box(650, 500, 400, 100, heading_deg=90),)}, 1),
+        ({"discs": (Box(650, 500, 100, 400, reflectance=0.5),)}, 0.5),
+        ({"walls": (Wall(600, 100, 600, 900, reflectance=0.25),)}, 0.25),
+    ],
+)
+def test_a_flat_side_reads_as_a_wall_times_its_reflectance(tables, things, share):
+    read = mean_reading(tables, World(1000, 1000, **things), (600 - AWAY_MM, 500, 0))
+    assert read == pytest.approx(OFFSETS + share * (WALL[ROW, 0] - OFFSETS), abs=15)
+
+
+@pytest.mark.parametrize(
+    ("things", "reading"),
+    [
+        ({"walls": (Wall(570, 400, 570, 600),)}, 500),
+        ({"walls": (Wall(670, 400, 670, 600), Wall(570, 510, 570, 600))}, 50),  # behind; beside
+        ({"discs": (Disc(570, 505, 10),)}, 500),
+        ({"discs": (Box(570, 500, 20, 20),)}, 500),
+    ],
+)
+def test_things_cast_shadows(tables, things, reading):
+    from_ahead = np.full((3, 12, 8), 40)
+    from_ahead[:2, 0] = 900
+    write_table(tables / "light.sam", from_ahead, 50, 100)
+    world = World(1000, 1000, lamps=(Lamp(600, 500),), **things)
+    read = mean_reading(tables, world, (500, 500, 0), Sense.LIGHT)
+    assert read == pytest.approx([reading] * 8, rel=0.02)

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.timing import command, times_yardstick, yardstick
 from evolve import Problem
-from khepera.khc import BUILTIN, load_controller
+from khepera.khc import load_controller, shipped_tasks
 from khepera.models import MODELS
 from sim import evaluate, load_task
 from sim.tasks import task_for
@@ -28,8 +28,7 @@ def population_speed(problem: Problem, size: int = 2000, trials: int = 1) -> flo
 
 def measure() -> dict[str, float]:
     figures = {
-        f"builtin:{path.stem}": times_yardstick(partial(_shipped, path.stem))
-        for path in sorted(BUILTIN.glob("*.khc"))
+        f"builtin:{name}": times_yardstick(partial(_shipped, name)) for name in shipped_tasks()
     }
     for task, network in (
         ("discriminate", "layered:10"),

@@ -17,7 +17,7 @@ from hardware.onboard.m68k.flash import checked_image, flash
 from hardware.onboard.m68k.image import build_image
 from hardware.onboard.schedule import Schedule
 from khepera.controller import Controller, Input, Kind, Link, Node
-from khepera.khc import BUILTIN, load_controller
+from khepera.khc import load_controller, shipped_tasks
 from khepera.models import KHEPERA2, KHEPERA4
 from khepera.robot import Sense
 
@@ -66,14 +66,14 @@ def emulating() -> dict[str, float]:
         "image and rehearsal of 200 links, ms": 1000
         * seconds(lambda: checked_image(small, Schedule(seconds=None)))
     }
-    for path in sorted(BUILTIN.glob("*.khc")):
-        controller = load_controller(path)
+    for name in shipped_tasks():
+        controller = load_controller(f"builtin:{name}")
         with connect("mock://?clock=virtual&baud=38400&task=box-pushing") as robot:
             image, upload_s, _ = flash(robot, controller)
         results |= {
-            f"{path.stem}: image, bytes": len(image.data),
-            f"{path.stem}: upload at 38400 baud, s": upload_s,
-            f"{path.stem}: step at 16 MHz, % of period": 100 * image.step_s / controller.period_s,
+            f"{name}: image, bytes": len(image.data),
+            f"{name}: upload at 38400 baud, s": upload_s,
+            f"{name}: step at 16 MHz, % of period": 100 * image.step_s / controller.period_s,
         }
     for task in ("box-pushing", "landmark"):
         spent_s = command_s("flash", f"builtin:{task}", "--port", "mock://")

@@ -9,16 +9,18 @@ from typing import Any
 
 import msgspec
 
+from khepera.adapt import adapted
 from khepera.controller import Controller, Input, Kind, Link, Node, Origin
 from khepera.errors import KheperaError, an, lookup
 from khepera.files import UPDATE, read_bytes, write_atomically
-from khepera.models import robot_model
+from khepera.models import KHEPERA2, MODELS, RobotModel, robot_model
+from khepera.profile import nominal_profile
 
 MAGIC = b"\x89KHC"
 VERSION = 1
 MAX_BYTES = 1 << 19  # for the file and for its inflated body; the largest controller needs 410 KiB
 BEST, SETTINGS = "best.khc", "settings.toml"  # in a run's folder
-BUILTIN = Path(__file__).parent / "builtin"
+BUILTIN = Path(__file__).parent / "builtin"  # holds MODEL/TASK.khc
 
 _HEADER = struct.Struct("<4sHI")  # magic, version, length of the deflated body
 _CHECKSUM = struct.Struct("<I")
@@ -32,14 +34,39 @@ class _More(msgspec.Struct):
     outputs: tuple[int, ...] = ()
 
 
-def load_controller(name: Path | str) -> Controller:
-    """Read a .khc file, the best in a run's folder, or a shipped one named `builtin:TASK`."""
+def load_controller(name: Path | str, model: RobotModel | str | None = None) -> Controller:
+    """Read a .khc file, the best in a run's folder, or a shipped one named `builtin:TASK`.
+
+    The shipped one is that for `model`, by default a Khepera II. A file is read as it is.
+    """
+    if is_shipped(name):
+        robot = robot_model(model) if isinstance(model, str) else model or KHEPERA2
+        return _shipped(str(name).removeprefix("builtin:"), robot)
     path = Path(name, BEST) if Path(name).is_dir() else Path(name)
-    if str(name).startswith("builtin:"):
-        shipped = {each.stem: each for each in sorted(BUILTIN.glob("*.khc"))}
-        path = lookup("shipped controller", str(name).removeprefix("builtin:"), shipped)
     controller = decode(read_bytes(path, "controller file", MAX_BYTES), str(name))
     return replace(controller, folder=path.absolute().parent)
+
+
+def is_shipped(name: Path | str) -> bool:
+    return str(name).startswith("builtin:")
+
+
+def shipped_tasks() -> list[str]:
+    return sorted({path.stem for path in BUILTIN.glob("*/*.khc")})
+
+
+def _shipped(task: str, model: RobotModel) -> Controller:
+    """The model's own, or else that of one with the same layout, adapted."""
+    lookup("shipped controller", task, dict.fromkeys(shipped_tasks()))
+    for donor in model, KHEPERA2, *MODELS.values():
+        path = BUILTIN / donor.name / f"{task}.khc"
+        if donor.layout == model.layout and path.is_file():
+            controller = load_controller(path)
+            return controller if donor == model else adapted(controller, nominal_profile(model))
+    raise KheperaError(
+        f"No {task} controller ships for {an(model.name)}, or for a robot with its layout. Evolve "
+        f"one with `khepera evolve {task} --model {model.name} --out DIR`, and give that folder."
+    )
 
 
 def save_controller(controller: Controller, path: Path | str) -> None:

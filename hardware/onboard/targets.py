@@ -6,12 +6,26 @@ from khepera.models import RobotModel
 from khepera.terminal import say
 
 
-def require_target(model: RobotModel, port: str, store: bool, i2c: str | None) -> None:
+def _require_loader(model: RobotModel) -> None:
     if not model.loader:
         raise KheperaError(
             f"khepera cannot flash the {model.layout}. `khepera export FILE --output controller.c` "
             "gives C to build into a program for it, and `khepera run` drives it from here."
         )
+
+
+def require_rom_loader(model: RobotModel) -> None:
+    """Of a robot that has answered on its command line, where only such a loader can be called."""
+    _require_loader(model)
+    if model.loader == "console":
+        raise KheperaError(
+            f"Nothing was sent, because the {model.layout} is flashed through its Linux console. "
+            f"Give that as --port, with --model {model.name}."
+        )
+
+
+def require_target(model: RobotModel, port: str, store: bool, i2c: str | None) -> None:
+    _require_loader(model)
     if model.loader == "console" and (not port or store):
         raise KheperaError(
             f"The {model.layout} is flashed through its Linux console, so give its real --port, "

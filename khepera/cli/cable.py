@@ -15,7 +15,8 @@ from hardware.loop import ControlLoop, Sample
 from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
 from khepera.files import require_new
-from khepera.profile import load_profile
+from khepera.models import RobotModel
+from khepera.profile import load_profile, stated_model
 from khepera.robot import Robot
 from khepera.signals import Interrupted
 from khepera.terminal import Count, report, say
@@ -47,6 +48,9 @@ class Cable:
     model: str | None = None
     profile: Path | None = None
     trace: bool = False
+
+    def stated_model(self) -> RobotModel | None:
+        return stated_model(self.model, load_profile(self.profile) if self.profile else None)
 
     def connect(
         self, max_speed: int | None = None, **hints: Any

@@ -4,20 +4,22 @@ from pathlib import Path
 import msgspec
 
 from hardware.logs.table import export_csv
-from khepera.cli.kinds import Kind, kind_of, not_a, require_output
+from khepera.cli.kinds import Kind, kind_of, not_a, require_output, require_shipped
 from khepera.controller import Controller
 from khepera.files import write_new
 from khepera.khc import load_controller
 from khepera.terminal import Json, report
 
 
-def export(file: str, /, *, output: Path, json: Json = False) -> None:
+def export(file: str, /, *, output: Path, model: str | None = None, json: Json = False) -> None:
     """Write a log as CSV, or a controller as C or JSON.
 
     Args:
         file: An MCAP log, a .khc file or builtin:TASK.
         output: A new file: .csv for a log, and .c or .json for a controller.
+        model: Whose builtin:TASK, such as khepera4 or epuck. Default: khepera2.
     """
+    require_shipped(file, model)
     kind = kind_of(file)
     if kind == Kind.LOG:
         require_output(output, kind, (".csv",))
@@ -27,7 +29,7 @@ def export(file: str, /, *, output: Path, json: Json = False) -> None:
         from hardware.onboard.c_export import to_c
 
         write = to_c if output.suffix.lower() == ".c" else _to_json
-        write_new(output, write(load_controller(file)).encode())
+        write_new(output, write(load_controller(file, model)).encode())
     else:
         raise not_a(file, "controller or a log", "Give a .khc or an .mcap file")
     report({"output": str(output)}, f"Wrote {output}.", json)

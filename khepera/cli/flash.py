@@ -7,14 +7,19 @@ from hardware.onboard.m68k.emulator import emulator_installed, require_emulator
 from hardware.onboard.m68k.onlooker import watch
 from hardware.onboard.m68k.proof import where_to_start
 from hardware.onboard.schedule import MAX_SECONDS, Schedule
-from hardware.onboard.targets import require_as_seen, require_consent, require_target
+from hardware.onboard.targets import (
+    require_as_seen,
+    require_consent,
+    require_rom_loader,
+    require_target,
+)
 from hardware.ports import open_port
 from khepera.adapt import suited
 from khepera.cli.cable import Amount, Cable, OptionalCable, verdict
 from khepera.controller import Controller
 from khepera.errors import KheperaError, an
 from khepera.files import require_new, write_new
-from khepera.khc import load_controller
+from khepera.khc import is_shipped, load_controller
 from khepera.profile import load_profile, stated_model
 from khepera.terminal import Json, report, say, upload_bar
 
@@ -43,7 +48,7 @@ def flash(
     runs the machine code, and does the controller's own task once.
 
     Args:
-        file: A .khc file, or builtin:TASK.
+        file: A .khc file, or builtin:TASK for the shipped one that suits the robot.
         output: Write the program to this new .s37 file, to send with any terminal program.
         seconds: Stop the wheels after this long. The default is 60.
         forever: Drive until the robot is switched off.
@@ -56,9 +61,9 @@ def flash(
     if forever and seconds:
         raise KheperaError("--seconds sets a time limit and --forever lifts it. Give only one.")
     schedule = Schedule(delay, None if forever else seconds or Schedule.seconds)
-    controller = load_controller(file)
     profile = load_profile(cable.profile) if cable.profile else None
     stated = stated_model(cable.model, profile)
+    controller = load_controller(file, stated)
     fitted = suited(controller, stated or controller.model, profile)
     require_target(fitted.model, cable.port, store, i2c)
     if output:
@@ -67,7 +72,7 @@ def flash(
     elif fitted.model.loader == "console":
         result, lines = _flash_linux(fitted, schedule, cable, i2c)
     else:
-        result, lines = _flash_classic(controller, schedule, cable, store, one_episode=not seconds)
+        result, lines = _flash_classic(file, controller, schedule, cable, store, not seconds)
     report(result, "\n".join(lines), json)
 
 
@@ -93,12 +98,20 @@ def _write(controller: Controller, schedule: Schedule, output: Path) -> Report:
 
 
 def _flash_classic(
-    controller: Controller, schedule: Schedule, cable: Cable, store: bool, one_episode: bool
+    file: str,
+    controller: Controller,
+    schedule: Schedule,
+    cable: Cable,
+    store: bool,
+    one_episode: bool,
 ) -> Report:
     with cable.connect(controller=controller, clock="virtual") as robot:
         if arena := robot.arena:
             require_emulator()
         require_as_seen(robot)
+        if is_shipped(file):  # only now is the robot known
+            require_rom_loader(robot.model)
+            controller = load_controller(file, robot.model)
         if not store:  # which such a model is refused
             model = robot.model if robot.model_known else controller.model
             require_consent(model, bool(cable.model or cable.profile), robot.seen.reason)

@@ -5,22 +5,24 @@ from typing import Any
 import msgspec
 
 from hardware.logs.summary import describe as describe_log
-from khepera.cli.kinds import Kind, best_of, kind_of, not_a
+from khepera.cli.kinds import Kind, best_of, kind_of, not_a, require_shipped
 from khepera.controller import Controller
 from khepera.khc import SETTINGS, encode, load_controller
 from khepera.profile import load_profile
 from khepera.terminal import Json, as_lines, report
 
 
-def inspect(file: str, /, *, json: Json = False) -> None:
+def inspect(file: str, /, *, model: str | None = None, json: Json = False) -> None:
     """Say what a controller, run, log or profile holds.
 
     Args:
         file: A .khc file, builtin:TASK, a run's folder, an MCAP log or a profile.
+        model: Whose builtin:TASK, such as khepera4 or epuck. Default: khepera2.
     """
+    require_shipped(file, model)
     kind, path = kind_of(file), Path(file)
     if kind == Kind.CONTROLLER:
-        facts = _describe(load_controller(file))
+        facts = _describe(load_controller(file, model))
     elif kind == Kind.RUN:
         facts = _describe_run(path)
     elif kind == Kind.LOG:

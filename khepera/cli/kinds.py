@@ -6,7 +6,7 @@ from typing import Any
 
 from khepera.errors import KheperaError
 from khepera.files import read_toml, require_new
-from khepera.khc import BEST, MAGIC, SETTINGS
+from khepera.khc import BEST, MAGIC, SETTINGS, is_shipped
 
 _MCAP_MAGIC = b"\x89MCAP"
 
@@ -29,7 +29,7 @@ def kind_of(name: str) -> Kind:
         with path.open("rb") as file:
             head = file.read(len(_MCAP_MAGIC))
     suffix = "" if head.startswith((MAGIC, _MCAP_MAGIC)) else path.suffix.lower()
-    if head.startswith(MAGIC) or suffix == ".khc" or name.startswith("builtin:"):
+    if head.startswith(MAGIC) or suffix == ".khc" or is_shipped(name):
         return Kind.CONTROLLER
     if head == _MCAP_MAGIC or suffix == ".mcap":
         return Kind.LOG
@@ -46,6 +46,14 @@ def not_a(file: str, wanted: str, advice: str) -> KheperaError:
     if not Path(file).exists():
         return KheperaError(f"There is no file {file}. Check the path, or name builtin:TASK.")
     return KheperaError(f"{file} is not a {wanted}. {advice}.")
+
+
+def require_shipped(file: str, model: str | None) -> None:
+    """For the commands in which --model can only choose a controller."""
+    if model and not is_shipped(file):
+        raise KheperaError(
+            f"--model chooses whose builtin:TASK to use, and {file} is not one. Leave it out."
+        )
 
 
 def require_output(output: Path, kind: Kind, suffixes: tuple[str, ...]) -> None:

@@ -2,7 +2,7 @@ import re
 from functools import partial
 from pathlib import Path
 
-from khepera.cli.kinds import Kind, best_of, kind_of, require_output
+from khepera.cli.kinds import Kind, best_of, kind_of, require_output, require_shipped
 from khepera.errors import KheperaError
 from khepera.figures import save_figure
 from khepera.files import unused_name, write_new
@@ -17,6 +17,7 @@ def show(
     *,
     output: Path | None = None,
     task: str | None = None,
+    model: str | None = None,
     start: int | None = None,
     seed: Seed = 0,
     json: Json = False,
@@ -29,22 +30,26 @@ def show(
         output: A new .png or .svg file or, for a controller or run, .gif. Default: a new PNG in
             this folder.
         task: Draw the controller in this task. Default: the one that it was evolved for.
+        model: Whose builtin:TASK, or the robot to draw a task with. Default: khepera2, or the
+            task's own.
         start: Draw only this start. Default: the first nine, or the first two seasons.
         seed: Chooses the noise.
     """
     kind = kind_of(path)
+    if kind != Kind.TASK:
+        require_shipped(path, model)
     output = output or _unused_picture_name(path)
     moves = kind in (Kind.CONTROLLER, Kind.RUN)
     require_output(output, kind, (".png", ".svg", ".gif")[: 2 + moves])
     if task and not moves:
         raise KheperaError(f"--task goes with a controller, and {path} is a {kind}. Leave it out.")
     if moves:
-        _show_controller(path, kind, output, start, seed, task)
+        _show_controller(path, kind, output, start, seed, task, model)
     elif kind == Kind.TASK:
         from sim.drawing.pictures import draw_task
-        from sim.tasks import load_task
+        from sim.tasks import as_task
 
-        save_figure(draw_task(load_task(path), start, seed), output)
+        save_figure(draw_task(as_task(path, model), start, seed), output)
     elif kind == Kind.LOG:
         from hardware.logs import plots
 
@@ -57,7 +62,13 @@ def show(
 
 
 def _show_controller(
-    name: str, kind: Kind, output: Path, start: int | None, seed: int, task: str | None
+    name: str,
+    kind: Kind,
+    output: Path,
+    start: int | None,
+    seed: int,
+    task: str | None,
+    model: str | None,
 ) -> None:
     from evolve.curves import draw_curves
     from evolve.history import read_histories
@@ -65,7 +76,7 @@ def _show_controller(
     from sim.drawing.pictures import draw_controller
     from sim.tasks import task_for
 
-    controller = load_controller(best_of(Path(name)) if kind == Kind.RUN else name)
+    controller = load_controller(best_of(Path(name)) if kind == Kind.RUN else name, model)
     if output.suffix.lower() == ".gif":
         write_new(output, film(controller, task_for(controller, task), start, seed))
         return

@@ -11,7 +11,7 @@ from khepera.khc import BUILTIN, _parse, decode, encode
 from khepera.network import Runner
 from khepera.robot import Readings
 
-SEEDS = [zlib.decompress(path.read_bytes()[10:-4]) for path in sorted(BUILTIN.glob("*.khc"))]
+SEEDS = [zlib.decompress(path.read_bytes()[10:-4]) for path in sorted(BUILTIN.glob("*/*.khc"))]
 
 
 def sealed(body: bytes, version=1):

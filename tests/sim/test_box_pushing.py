@@ -31,7 +31,7 @@ def test_the_starts_are_numbered_as_in_the_paper():
 
 def test_the_shipped_controller_beats_the_papers_best_mean():
     assert evaluate(SHIPPED, load_task("box-pushing"), 200).fitness[0] >= 311
-    assert (BUILTIN / "box-pushing.khc").stat().st_size < 1024
+    assert (BUILTIN / "khepera2" / "box-pushing.khc").stat().st_size < 1024
 
 
 def test_the_walls_matter():

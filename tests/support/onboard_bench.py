@@ -6,9 +6,9 @@ import numpy as np
 
 from hardware.onboard.m68k.bios import LOAD_ADDRESS
 from khepera.controller import Controller, Input, Kind, Link, Node
-from khepera.khc import BUILTIN
+from khepera.khc import shipped_tasks
 
-SHIPPED = [f"builtin:{path.stem}" for path in sorted(BUILTIN.glob("*.khc"))]
+SHIPPED = [f"builtin:{name}" for name in shipped_tasks()]
 
 
 def lively(model, period_s, top_speed):

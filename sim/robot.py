@@ -23,6 +23,8 @@ class SimulatedRobot(Robot):
     simulator, its hooks act just before each step's readings and not between those and the order.
     """
 
+    simulation_type = Simulation
+
     def __init__(
         self,
         task: Task | str = "avoid",
@@ -42,7 +44,7 @@ class SimulatedRobot(Robot):
         """
         self.task = task if isinstance(task, Task) else load_task(task, model, profile, conditions)
         self.model, self.profile = self.task.model, self.task.robot_profile
-        self.simulation = Simulation(self.task)
+        self.simulation = self.simulation_type(self.task)
         self._block = block = self.simulation.block
         self.clock, self._now_s, self.profile_known = self, 0.0, bool(self.task.profile)
         self.limit_speed(self.model.max_speed)

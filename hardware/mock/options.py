@@ -1,6 +1,6 @@
 """The options of a `mock://` URL, and the simulated body that they describe."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,7 @@ Seconds = Annotated[float, Meta(ge=0, le=1)]
 class MockOptions(Struct, frozen=True):
     model: str = "khepera2"
     task: str = "avoid"  # a built-in name, a task file, or `wall` to be calibrated
+    engine: Literal["sim", "mujoco"] = "sim"  # mujoco is the second world
     conditions: str = "nominal"
     start: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     seed: Annotated[int, Meta(ge=0, le=2**62)] = 0
@@ -92,15 +93,14 @@ def _own_world(hints: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str,
         )
     own |= {"model": controller.model.name, "profile": origin.profile}
     as_evolved = all(chosen.get(name, value) == value for name, value in own.items())
-    if origin.conditions == "paper" and "task" in own and as_evolved:
+    at_home = chosen.get("engine", "sim") == "sim"
+    if origin.conditions == "paper" and "task" in own and as_evolved and at_home:
         own["conditions"] = "paper"  # a paper's sensor model goes only with its task and robot
     return own
 
 
 def build_body(options: MockOptions) -> "SimulatedRobot":
     from hardware.mock import wall
-    from hardware.mock.measured import MeasuredRobot
-    from sim.robot import SimulatedRobot
     from sim.tasks import load_task
 
     model = robot_model(options.model)
@@ -109,5 +109,17 @@ def build_body(options: MockOptions) -> "SimulatedRobot":
     else:
         task = load_task(options.task, model, options.profile, options.conditions)
     own = ("start", "seed", "motor_lag_s", "asymmetry", "wheel_base_mm")
-    body = partial(MeasuredRobot, Path(options.sensors)) if options.sensors else SimulatedRobot
-    return body(task, **{name: getattr(options, name) for name in own})
+    return _body_type(options)(task, **{name: getattr(options, name) for name in own})
+
+
+def _body_type(options: MockOptions) -> Callable[..., "SimulatedRobot"]:
+    from hardware.mock.measured import MeasuredRobot
+    from sim.robot import SimulatedRobot
+
+    if options.engine == "sim":
+        return partial(MeasuredRobot, Path(options.sensors)) if options.sensors else SimulatedRobot
+    if options.sensors:
+        raise KheperaError("The second world has its own sensors. Leave out `sensors` or `engine`.")
+    from sim.second_world import MujocoRobot
+
+    return MujocoRobot

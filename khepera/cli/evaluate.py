@@ -1,13 +1,18 @@
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Any, Literal
 
 from khepera.adapt import adapted
+from khepera.controller import Controller
 from khepera.khc import load_controller
 from khepera.profile import load_profile
-from khepera.terminal import Count, Json, Positive, Seed, as_lines, report
+from khepera.terminal import Count, Json, Seed, as_lines, report, say
 from sim import evaluator
+from sim.scores import Scores
+from sim.task import Task
 from sim.tasks import task_for
+
+_TRIALS = 100
 
 
 def evaluate(
@@ -15,11 +20,12 @@ def evaluate(
     /,
     *,
     task: str | None = None,
-    trials: Annotated[int, Positive] = 100,
+    trials: Count = None,
     seed: Seed = 0,
     threads: Count = None,
     conditions: str | None = None,
     profile: Path | None = None,
+    engine: Literal["sim", "mujoco"] = "sim",
     json: Json = False,
 ) -> None:
     """Score a controller on fresh noise.
@@ -27,31 +33,76 @@ def evaluate(
     Args:
         file: A .khc file, or builtin:TASK.
         task: A built-in task or a task file. Default: the one that it was evolved for.
-        trials: One trial is the task's whole set of starts or seasons.
+        trials: One trial is the task's whole set of starts or seasons. Default: 100, or in
+            MuJoCo as many as take about 10 s.
         seed: Chooses the noise.
         threads: Default: all cores.
         conditions: varied, nominal or paper. Default: those that it was evolved under.
         profile: Simulate this robot, with its readings mapped as `khepera run --profile` does.
+        engine: mujoco is a second world, with other physics and sensors. Try it before a robot.
     """
     controller = load_controller(file)
     if profile:
         controller = adapted(controller, load_profile(profile))
         conditions = conditions or "nominal"
     loaded = task_for(controller, task, conditions)
+    if engine == "sim":
+        report(*_in_simulator(controller, loaded, trials or _TRIALS, seed, threads), json)
+        return
+    if loaded.conditions.name == "paper" and not conditions:
+        say("The second world has no paper conditions, so both worlds use varied ones.")
+        loaded = task_for(controller, task, "varied")
+    report(*_in_both_worlds(controller, loaded, trials, seed, threads), json)
+
+
+def _in_simulator(
+    controller: Controller, task: Task, trials: int, seed: int, threads: int | None
+) -> tuple[dict[str, Any], str]:
     began = time.perf_counter()
-    scores = evaluator.evaluate(controller, loaded, trials, seed, threads)
-    result = {
+    scores = evaluator.evaluate(controller, task, trials, seed, threads)
+    result = _figures(task, scores) | {"seconds": time.perf_counter() - began}
+    return result, _words(task, scores, trials)
+
+
+def _in_both_worlds(
+    controller: Controller, task: Task, trials: int | None, seed: int, threads: int | None
+) -> tuple[dict[str, Any], str]:
+    from sim.second_world import compare
+
+    began = time.perf_counter()
+    both = compare(controller, task, trials, seed, threads)
+    result, home = (
+        _figures(task, each.scores(task)) | {"behaviour": both.behaviour(each)}
+        for each in (both.mujoco, both.home)
+    )
+    result |= {"seconds": time.perf_counter() - began, "home": home, **both.facts()}
+    words = _words(task, both.mujoco.scores(task), both.trials, " in MuJoCo")
+    return result, f"{words}\n{both.words()}"
+
+
+def _figures(task: Task, scores: Scores) -> dict[str, Any]:
+    return {
         "fitness": scores.fitness[0],
         "std": scores.std[0],
         "steps": scores.steps,
-        "seconds": time.perf_counter() - began,
         "by_start": scores.by_start[0].tolist(),
-        "reports": {name: each[0].mean(axis=0).tolist() for name, each in scores.reports.items()},
+        "reports": _reports(scores),
+        **_summary(task, scores),
     }
-    extra = loaded.summarise(scores) if loaded.summarise else {}
-    lines = [
+
+
+def _words(task: Task, scores: Scores, trials: int, where: str = "") -> str:
+    details = _summary(task, scores) or _reports(scores)
+    return (
         f"Fitness {scores.fitness[0]:.4g} (s.d. {scores.std[0]:.3g}) over {trials:,} trials of "
-        f"{loaded.name}, {loaded.conditions.name} conditions.",
-        as_lines({"by start": result["by_start"], **(extra or result["reports"])}),
-    ]
-    report(result | extra, "\n".join(lines), json)
+        f"{task.name}{where}, {task.conditions.name} conditions.\n"
+        + as_lines({"by start": scores.by_start[0].tolist(), **details})
+    )
+
+
+def _reports(scores: Scores) -> dict[str, Any]:
+    return {name: each[0].mean(axis=0).tolist() for name, each in scores.reports.items()}
+
+
+def _summary(task: Task, scores: Scores) -> dict[str, Any]:
+    return task.summarise(scores) if task.summarise else {}

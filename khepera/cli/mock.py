@@ -27,7 +27,8 @@ def mock(
         baud: The robot's baud rate. By default it takes whichever the client sets.
         seed: For the sensors' noise and the faults.
         faults: The share of replies that go wrong, from 0 to 1.
-        options: Any options of a mock:// URL, such as 'start=3&latency_s=0.016'.
+        options: Any options of a mock:// URL, such as 'start=3&latency_s=0.016', or
+            engine=mujoco for a body in the second world.
     """
     named = {"model": model, "task": task, "baud": baud, "seed": seed, "faults": faults}
     given = url_options(f"mock://{options.removeprefix('mock://')}")

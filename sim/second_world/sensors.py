@@ -23,10 +23,9 @@ from sim.second_world.shapes import (
 )
 from sim.task import Task
 
-# The fan and the slant are fitted to a recorded Khepera I at a wall and at a cylinder.
-_FAN = np.exp(1j * np.radians(np.linspace(-25, 25, 11)))
-_SLANT = 1.0  # an echo goes as this power of the cosine of its incidence
-_RIPPLE = 0.05  # of an echo: that recording's scatter from one angle to the next
+# The fan's width is fitted to a recorded Khepera I at a wall and at a cylinder.
+_FAN = np.exp(1j * np.radians(np.linspace(-30, 30, 11)))
+_RIPPLE = 0.09  # of an echo: that recording's scatter from one angle to the next
 _RECESS_MM = 1.0  # rays start inside the rim, so that a wall that it presses on is still ahead
 
 # The same robot and a bulb. Beyond saturation its readings fall as an inverse square.
@@ -134,7 +133,7 @@ def _read_proximity(
                 row = int(place)
                 counts = curves[i, row] + (curves[i, row + 1] - curves[i, row]) * (place - row)
                 drawn = e.disc_reflectance if hit <= len(parts) else e.wall_reflectance
-                slant = (cosine / spread.real) ** _SLANT
+                slant = cosine / spread.real  # Lambert's law
                 echo += counts * slant * capsules[hit, REFLECTANCE] * drawn
         echo *= e.gain[i] / ring[i, _OWN_GAIN] / len(_FAN)
         scatter = math.hypot(ring[i, _IDLE_NOISE], _RIPPLE * echo)

@@ -34,9 +34,9 @@ def evaluate(
         file: A .khc file, or builtin:TASK.
         task: A built-in task or a task file. Default: the one that it was evolved for.
         trials: One trial is the task's whole set of starts or seasons. Default: 100, or in
-            MuJoCo as many as take about 10 s.
+            MuJoCo as many as take up to 10 s.
         seed: Chooses the noise.
-        threads: Default: all cores.
+        threads: Default: all cores, or one in MuJoCo.
         conditions: varied, nominal or paper. Default: those that it was evolved under.
         profile: Simulate this robot, with its readings mapped as `khepera run --profile` does.
         engine: mujoco is a second world, with other physics and sensors. Try it before a robot.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from khepera.controller import Controller
 from sim.second_world.episodes import Episodes, at_home, in_mujoco
@@ -13,8 +14,9 @@ from sim.second_world.shapes import Array
 from sim.task import Task
 
 # A difference is worth naming if it is beyond both chance and a share of the figure.
-_STANDARD_ERRORS = 2
+_CONFIDENCE = 0.95
 _SHARE = 0.1
+_STARTS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,11 @@ class Comparison:
         }
 
     def differing_starts(self) -> list[int]:
-        """The starts from which the fitness differs, counting from 0."""
+        """The starts from which the fitness differs, counting from 0, the worst first."""
         there, here = self.mujoco.fitness, self.home.fitness
         least = _SHARE * abs(here.mean() - self.baseline)
-        return [i for i in range(here.shape[1]) if _differ(there[:, i], here[:, i], least)]
+        order = (there - here).mean(axis=0).argsort(kind="stable").tolist()
+        return [i for i in order if _differ(there[:, i], here[:, i], least)]
 
     def facts(self) -> dict[str, Any]:
         return {
@@ -67,20 +70,24 @@ class Comparison:
             "kept": self.kept,
             "kept_error": self.kept_error,
             "baseline": self.baseline,
-            "differences": list(self.differences()),
+            "differences": {
+                name: {"mujoco": there, "home": here}
+                for name, (there, here) in self.differences().items()
+            },
             "differing_starts": self.differing_starts(),
         }
 
     def words(self) -> str:
         lines = [self._verdict()]
         there, here = self.mujoco.fitness.mean(axis=0), self.home.fitness.mean(axis=0)
-        starts = {f"fitness from start {i}": (there[i], here[i]) for i in self.differing_starts()}
+        worst = self.differing_starts()[:_STARTS_SHOWN]
+        starts = {f"fitness from start {i}": (there[i], here[i]) for i in worst}
         if rows := self.differences() | starts:
             width = max(map(len, ["Where they differ", *rows])) + 2
             lines.append(f"{'Where they differ':<{width + 2}}{'MuJoCo':>10}{'simulator':>11}")
             lines += [f"  {name:<{width}}{a:>10.4g}{b:>11.4g}" for name, (a, b) in rows.items()]
         else:
-            lines.append("No figure differs between the two by more than a tenth and by chance.")
+            lines.append("These trials show no clear difference in touching, travel or reports.")
         return "\n".join(lines)
 
     def _verdict(self) -> str:
@@ -126,8 +133,12 @@ def compare(
 
 
 def _error(values: Array) -> float:
-    return float(np.std(values, ddof=1)) / math.sqrt(values.size) if values.size > 1 else 0.0
+    return float(np.std(values, ddof=1)) / math.sqrt(values.size)
 
 
 def _differ(there: Array, here: Array, least: float) -> bool:
-    return bool(abs((there - here).mean()) > max(least, _STANDARD_ERRORS * _error(there - here)))
+    """By a paired t-test. One episode shows nothing."""
+    if there.size < 2:
+        return False
+    chance = stdtrit(there.size - 1, (1 + _CONFIDENCE) / 2) * _error(there - here)
+    return bool(abs((there - here).mean()) > max(least, chance))

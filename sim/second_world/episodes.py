@@ -1,5 +1,6 @@
 """Runs a controller's episodes step by step in either world, and notes what the robot did."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from khepera.compute.lanes import LANES
 from khepera.controller import Controller
 from khepera.errors import KheperaError
-from sim.evaluator import MAX_EPISODES
+from sim.evaluator import MAX_EPISODES, MAX_THREADS
 from sim.scores import Scores
 from sim.second_world.shapes import Array
 from sim.second_world.simulation import MujocoSimulation
@@ -16,7 +17,7 @@ from sim.simulation import Simulation
 from sim.task import Task
 from sim.threads import in_threads
 
-_STEPS_BY_DEFAULT = 40_000  # about 10 s
+_STEPS_BY_DEFAULT = 50_000  # about 10 s if the robot is always touching something, and else less
 
 Figures = dict[str, Array]
 
@@ -59,7 +60,7 @@ def evaluate(
     seed: int = 0,
     threads: int | None = None,
 ) -> Scores:
-    """As `sim.evaluate`, in the second world. By default it takes about 10 s."""
+    """As `sim.evaluate`, in the second world. By default it takes up to about 10 s."""
     return in_mujoco(controller, task, trials, seed, threads).scores(task)
 
 
@@ -70,10 +71,14 @@ def in_mujoco(
     waiting, played = iter(numbers), dict[int, Played]()
 
     def work(simulation: Simulation) -> None:
-        for number in waiting:
-            played[number] = _play(simulation, seed, [number])[0]
+        try:
+            for number in waiting:
+                played[number] = _play(simulation, seed, [number])[0]
+        finally:
+            deque(waiting, maxlen=0)  # after an error or Ctrl-C, the other threads stop too
 
-    count = min(threads or 1, len(numbers))
+    # Threads hold the interpreter between ticks, so they gain too little to be the default.
+    count = min(threads or 1, MAX_THREADS, len(numbers))
     in_threads(work, [MujocoSimulation(task, controller) for _ in range(count)])
     return _gathered(task, [played[number] for number in numbers])
 
@@ -87,10 +92,8 @@ def at_home(controller: Controller | None, task: Task, trials: int | None, seed:
 
 
 def _numbers(task: Task, trials: int | None) -> range:
-    trials, most = (
-        default_trials(task) if trials is None else trials,
-        MAX_EPISODES // len(task.starts),
-    )
+    trials = default_trials(task) if trials is None else trials
+    most = MAX_EPISODES // len(task.starts)
     if not 1 <= trials <= most:
         raise KheperaError(f"Trials must be between 1 and {most:,}.")
     return range(trials * len(task.starts))
@@ -110,7 +113,7 @@ def _play(
         x, y = block.x.copy(), block.y.copy()
         simulation.move()
         travel_mm += np.hypot(block.x - x, block.y - y)  # before a hook can move the robot
-        touching += block.bumped
+        touching += block.bumped > 0
         steps += 1
         if ended := simulation.judge(live):
             live &= ~ended

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from khepera.compute.block import State, block_at, one_lane
 from khepera.compute.jit import Kernel
+from khepera.errors import KheperaError
 from sim.engine.state import SIM
 from sim.second_world.mjcf import GRAVITY_MM_S2, ROTOR_INERTIA, STAND_INS, gyration_mm, model_xml
 from sim.second_world.motors import new_motors, torque
@@ -36,6 +37,7 @@ _NEAR_MM = 0.5  # beyond a tick's travel
 _SLIP_MM_S = 5.0
 _TOUCH_MM = 0.05  # a sliding contact in MuJoCo skips along by about this much
 _AWAY_MM = -1e4  # below the floor, where unused stand-ins wait
+_FURTHEST_MM = 1e9  # beyond about this, MuJoCo would silently reset itself
 
 _AXLES = (4, 6)  # the wheels' places among the joints
 _ROBOT_JOINTS, _BOX_JOINTS = 7, 4
@@ -93,7 +95,11 @@ class Physics:
 
     def advance(self, seconds: float, left: float, right: float) -> None:
         """Run with these orders, which are in the robot's own units."""
-        _follow(*self._state, *self._scene[:2], *self._sizes, self._body.wheel_radius_mm)
+        if not _follow(*self._state, *self._scene[:2], *self._sizes, self._body.wheel_radius_mm):
+            raise KheperaError(
+                "The place of the robot or of a box is NaN or far outside the room. Look in the "
+                "task's hooks for what sets it."
+            )
         ticks = math.ceil(seconds / TICK_S - 1e-3) or 1
         tick_s, grip = seconds / ticks, self.mechanics.wheel_friction
         arguments = *self._state, *self._scene, *self._stand_ins, *self._drive, grip, left, right
@@ -137,13 +143,15 @@ def _follow(
     geom_size: Array,
     geom_rbound: Array,
     wheel_mm: float,
-) -> None:
-    """Take over whatever a start, a hook or a mock has changed since the last move."""
+) -> bool:
+    """Take over whatever a start, a hook or a mock has changed. Returns whether it is sane."""
     e = one_lane(block_at(address, SIM), 0)
     for body in range(len(published)):
         x, y, cos, sin = _pose(e, pushable, body)
         was, j = published[body], _first_joint(body)
         if x != was[0] or y != was[1] or cos != was[2] or sin != was[3]:
+            if not abs(x) + abs(y) + abs(cos) + abs(sin) < _FURTHEST_MM:
+                return False
             heading = math.atan2(sin, cos)
             velocity = complex(qvel[j], qvel[j + 1]) * np.exp(1j * (heading - qpos[j + 2]))
             qpos[j], qpos[j + 1], qpos[j + 2] = x, y, heading
@@ -156,6 +164,7 @@ def _follow(
         body, geom = wheels[side, 0], wheels[side, 1]
         body_pos[body, 1] = e.wheel_base * (0.5 - side)
         body_pos[body, 2] = geom_size[geom, 0] = geom_rbound[geom] = wheel_mm * gain
+    return True
 
 
 @Kernel

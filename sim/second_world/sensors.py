@@ -29,9 +29,9 @@ _RIPPLE = 0.09  # of an echo: that recording's scatter from one angle to the nex
 _RECESS_MM = 1.0  # rays start inside the rim, so that a wall that it presses on is still ahead
 
 # The same robot and a bulb. Beyond saturation its readings fall as an inverse square.
-_LOBE_DEG = np.arange(0.0, 89, 8)
+_LOBE_STEP_DEG = 8
 _LOBE = np.array([1, 0.98, 0.95, 0.86, 0.73, 0.59, 0.46, 0.33, 0.18, 0.06, 0.02, 0])
-_LIGHT_NOISE = 0.012  # of the span from dark to bright
+_LIGHT_NOISE = 0.012  # of the span from dark to bright: one of the steps that it reads in
 _BAR_POINTS = 15
 _BOUNCED = (0.0, 0.15)  # a guess: the share of a lamp's light that reaches a sensor anyhow
 _FLOOR_NOISE = 0.03  # a guess, of the span from white to black
@@ -92,6 +92,11 @@ def _reading(e: State, value: float, step: int) -> float:
     return min(max(np.rint(value / step) * step, 0.0), e.full_scale)
 
 
+def _between(table: Array, place: float) -> float:
+    row = int(place)
+    return table[row] + (table[row + 1] - table[row]) * (place - row)
+
+
 def _sensor(e: State, ring: Array, i: int) -> tuple[complex, complex]:
     """Where its rays start, and the way that it looks."""
     heading = complex(e.cos, e.sin)
@@ -130,11 +135,9 @@ def _read_proximity(
             # Depth and slant count from those of a wall met head-on, where the curve was taken.
             place = max(reach * spread.real - _RECESS_MM, 0.0) / CURVE_STEP_MM
             if place < last:
-                row = int(place)
-                counts = curves[i, row] + (curves[i, row + 1] - curves[i, row]) * (place - row)
                 drawn = e.disc_reflectance if hit <= len(parts) else e.wall_reflectance
                 slant = cosine / spread.real  # Lambert's law
-                echo += counts * slant * capsules[hit, REFLECTANCE] * drawn
+                echo += _between(curves[i], place) * slant * capsules[hit, REFLECTANCE] * drawn
         echo *= e.gain[i] / ring[i, _OWN_GAIN] / len(_FAN)
         scatter = math.hypot(ring[i, _IDLE_NOISE], _RIPPLE * echo)
         readings[i, 0] = _reading(e, e.offset[i] + echo + scatter * noise[i], reading_step)
@@ -169,8 +172,8 @@ def _read_light(
         for k in range(lamps):
             if e.lamp_reach[k] > 0:
                 lit += _from_lamp(e, k, capsules, origin, axis, bounced)
-        lit = min(lit * e.light_gain[i], 1.0) + _LIGHT_NOISE * noise[i]
-        readings[i, 0] = _reading(e, e.dark + (e.bright - e.dark) * lit, 1)
+        share = min(lit * e.light_gain[i], 1.0) + _LIGHT_NOISE * noise[i]
+        readings[i, 0] = _reading(e, e.dark + (e.bright - e.dark) * share, 1)
 
 
 def _from_lamp(
@@ -183,9 +186,8 @@ def _from_lamp(
         # The recording took its angles at the robot's centre, and its distances from the rim.
         seen = (lamp - complex(e.x, e.y)) * axis.conjugate()
         strength = (e.lamp_reach[k] / max(abs(seen) - e.radius, e.lamp_reach[k])) ** 2
-        place = math.degrees(math.atan2(abs(seen.imag), seen.real)) / _LOBE_DEG[1]
-        row = min(int(place), len(_LOBE) - 2)
-        lobe = _LOBE[row] + (_LOBE[row + 1] - _LOBE[row]) * min(place - row, 1.0)
+        place = math.degrees(math.atan2(abs(seen.imag), seen.real)) / _LOBE_STEP_DEG
+        lobe = _between(_LOBE, place) if place < len(_LOBE) - 1 else 0.0
         direct = strength * (bounced + (1 - bounced) * lobe)
         if lobe > 0 and direct > brightest and not _is_shaded(capsules, origin, lamp):
             brightest = direct

@@ -50,8 +50,8 @@ class MujocoSimulation(Simulation):
 
     def move(self) -> None:
         """Each order reaches the motors after the latency, which may span several steps."""
-        block, waiting = self.block, self._on_the_way
-        order = block.left.item(0), block.right.item(0)
+        block, waiting, top = self.block, self._on_the_way, self.task.model.max_speed
+        order = max(-top, min(block.left.item(0), top)), max(-top, min(block.right.item(0), top))
         if order != (waiting[-1][1] if waiting else self._order):
             waiting.append((self._now_s + block.latency.item(0), order))
         end_s = self._now_s + block.dt.item(0)
@@ -63,5 +63,5 @@ class MujocoSimulation(Simulation):
 
     def _run_until(self, moment_s: float) -> None:
         if moment_s - self._now_s > _INSTANT_S:
-            self.physics.advance(moment_s - self._now_s, *self._order)
+            self.physics.advance(moment_s - self._now_s, *map(float, self._order))
             self._now_s = moment_s

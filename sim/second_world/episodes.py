@@ -17,7 +17,7 @@ from sim.simulation import Simulation
 from sim.task import Task
 from sim.threads import in_threads
 
-_STEPS_BY_DEFAULT = 50_000  # about 10 s if the robot is always touching something, and else less
+_STEPS_BY_DEFAULT = 40_000  # about 10 s if the robot is always touching something, and else less
 
 Figures = dict[str, Array]
 

@@ -169,11 +169,11 @@ class World:
 
 
 def _checked(polygon: Any) -> Polygon:
-    points, reflectance = polygon if isinstance(polygon, Polygon) else Polygon(polygon)
+    given = polygon if isinstance(polygon, Polygon) else Polygon(polygon)
     with suppress(TypeError, ValueError):
-        corners = np.array([(x, y) for x, y in points], float)
+        corners = np.array([(x, y) for x, y in given.points], float)
         if len(corners) >= 3 and (np.abs(corners) <= 1e6).all():
-            return Polygon(tuple(map(tuple, corners.tolist())), reflectance)
+            return given._replace(points=tuple(map(tuple, corners.tolist())))
     raise KheperaError(
         "A polygon is a list of three or more points, as in Polygon([(0, 0), (90, 0), (0, 60)])."
     )

@@ -120,7 +120,7 @@ class View:
                 canvas.polygon([complex(*point) for point in disc.corners], colour)
             else:
                 canvas.circle(complex(disc.x, disc.y), disc.radius_mm, colour)
-        for x, y, reach, length in scene.lamps:
+        for x, y, reach, length, _ in scene.lamps:
 >>>>>>> parts
             if reach:
                 canvas.box(complex(x, y), 10, length + 10, "yellow")

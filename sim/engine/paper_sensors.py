@@ -2,6 +2,7 @@
 
 from khepera.compute.block import State
 from khepera.compute.lanes import Lanes, gather, maximum, positive, splat, where
+from sim.engine.aim import aim
 from sim.engine.noise import noise
 from sim.engine.shapes import cross, dot
 from sim.engine.walls import cell_at, from_plane, wall_ahead
@@ -19,6 +20,7 @@ _LINEAR_RANGE_MM = 50
 
 
 def look_up_planes(s: State) -> None:
+    aim(s)
     for n in range(s.proximity_count if s.field_columns else 0):
         i = s.proximity_used[n]
         s.ray_plane[i] = gather(s.field, cell_at(s, s.ray_x[i], s.ray_y[i]))

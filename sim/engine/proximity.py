@@ -21,6 +21,7 @@ from khepera.compute.lanes import (
     where,
 )
 from khepera.infrared import cylinder_share, echo
+from sim.engine.aim import aim
 from sim.engine.noise import noise
 from sim.engine.shapes import dot, in_frame, rotated
 from sim.engine.state import SIM
@@ -43,8 +44,10 @@ def _look_up_walls(s: State) -> None:
         distance, cos, sin, strength = unpacked(s, i)
         s.wall_x[i], s.wall_y[i], s.wall_distance[i] = cos, sin, distance
         facing = positive(dot(cos, sin, s.ray_cos[i], s.ray_sin[i]))
-        inner = echo(distance, facing * strength, s.falloff[i])
-        s.echo[i] = s.wall_reflectance * maximum(where(strength < 0, 0, _room_echo(s, i)), inner)
+        returned = echo(distance, facing * strength, s.falloff[i])
+        if lanes_set(strength > 0):
+            returned = maximum(where(strength > 0, _room_echo(s, i), 0), returned)
+        s.echo[i] = s.wall_reflectance * returned
 
 
 def _offer(s: State, i: int, returned: Lanes, to_x: Lanes, to_y: Lanes) -> None:
@@ -80,8 +83,10 @@ def strongest_echoes(s: State) -> None:
     if s.field_columns:  # a loop for each kind of room, as one with both spills its registers
         _look_up_walls(s)
     else:
+        aim(s)
         for n in range(s.proximity_count):
-            s.echo[s.proximity_used[n]] = s.wall_reflectance * _room_echo(s, s.proximity_used[n])
+            i = s.proximity_used[n]
+            s.echo[i] = s.wall_reflectance * _room_echo(s, i)
     for k in range(s.disc_count):
         if s.half_width[k]:
             call(s.see_box, s, k)

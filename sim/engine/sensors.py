@@ -4,7 +4,7 @@ from khepera.compute.block import State, block_at, call
 from khepera.compute.jit import Phase
 from khepera.compute.lanes import Lanes, absolute, maximum, positive, splat, where
 from sim.conditions import Infrared
-from sim.engine.aim import aim, on_body
+from sim.engine.aim import on_body
 from sim.engine.noise import digitised, noisy
 from sim.engine.paper_sensors import linear, look_up_planes, simulator_2
 from sim.engine.proximity import fitted, strongest_echoes
@@ -28,7 +28,6 @@ _look, _proximity = strongest_echoes, fitted  # each phase below binds its own
 
 def _sense(address: int, _: int) -> None:
     s = block_at(address, SIM)
-    aim(s)
     _look(s)
     for n in range(s.proximity_count):
         i = s.proximity_used[n]

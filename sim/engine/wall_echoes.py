@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from khepera.compute.block import Block, State, block_at
 from khepera.compute.jit import Kernel
 from khepera.compute.lanes import Lanes, absolute, fma, gather, raw_bits, to_float, where
+from sim.engine.aim import aim
 from sim.engine.grid import COARSE, TO_COARSE, TO_FINE, Grid, cell_of
 from sim.engine.rays import NOTHING, from_inner_walls, ray_fields
 from sim.engine.wall_view import COS, COUNT, SIN, VIEW, Source, look_round, strongest
@@ -127,9 +128,10 @@ def _heading_index(cos: Lanes, sin: Lanes) -> Lanes:
 
 
 def look_up_words(s: State) -> None:
-    """Set each sensor's `ray_plane`, and its offset in its cell."""
+    """Aim each sensor, and set its `ray_plane` and its offset in its cell."""
     heading = _heading_index(s.cos, s.sin)
     near = gather(s.near_directions, cell_of(s, s.x, s.y, TO_COARSE)[0])
+    aim(s)  # while that is on its way from memory
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
         direction = raw_bits(heading + s.axis_index[i] + TO_FINE) & DIRECTIONS - 1

@@ -49,6 +49,10 @@ def _within(bounds: Any, noise: Lanes) -> Lanes:
     return (bounds[0] + bounds[1]) / 2 + (bounds[1] - bounds[0]) / 2 * noise
 
 
+def _drawn(s: State, fresh: Lanes, bounds: Any, others: Lanes) -> Lanes:
+    return where(fresh, _within(bounds, noise_pair(s)[0]), others)
+
+
 def _vary(s: State, fresh: Lanes) -> None:
     """Draw each fresh lane's own robot."""
     stream_of_others = s.random
@@ -60,25 +64,24 @@ def _vary(s: State, fresh: Lanes) -> None:
         cos, sin = turned(s.own_cos[i], s.own_sin[i], angle)
         s.gain[i] = where(fresh, s.own_gain[i] * _within(s.vary_gain, gain), s.gain[i])
         s.offset[i] = where(fresh, s.own_offset[i] + shift, s.offset[i])
+        dead_zone = s.full_scale * _within(s.vary_dead_zone, noise_pair(s)[0])
+        s.threshold[i] = where(fresh, s.own_threshold[i] + dead_zone, s.threshold[i])
         s.axis_cos[i] = where(fresh, cos, s.axis_cos[i])
         s.axis_sin[i] = where(fresh, sin, s.axis_sin[i])
         index = s.own_index[i] + angle * (DIRECTIONS / (2 * math.pi))
         s.axis_index[i] = where(fresh, index, s.axis_index[i])
         s.light_gain[i] = where(fresh, _within(s.vary_light_gain, light), s.light_gain[i])
-    wall, disc = noise_pair(s)
-    s.wall_reflectance = where(fresh, _within(s.vary_reflectance, wall), s.wall_reflectance)
-    s.disc_reflectance = where(fresh, _within(s.vary_disc_reflectance, disc), s.disc_reflectance)
-    grip, bounce = noise_pair(s)
-    s.friction = where(fresh, s.own_friction * _within(s.vary_friction, grip), s.friction)
-    s.bounced_light = where(fresh, _within(s.vary_bounced_light, bounce), s.bounced_light)
-    left, right = noise_pair(s)
-    s.left_gain = where(fresh, _within(s.vary_wheel_gain, left), s.left_gain)
-    s.right_gain = where(fresh, _within(s.vary_wheel_gain, right), s.right_gain)
-    lag, latency = noise_pair(s)
-    s.motor_lag = where(fresh, _within(s.vary_motor_lag_s, lag), s.motor_lag)
-    s.latency = where(fresh, s.own_latency + _within(s.vary_latency_s, latency), s.latency)
-    base = s.own_wheel_base * _within(s.vary_wheel_base, noise_pair(s)[0])
-    s.wheel_base = where(fresh, base, s.wheel_base)
+    s.wall_reflectance = _drawn(s, fresh, s.vary_reflectance, s.wall_reflectance)
+    s.disc_reflectance = _drawn(s, fresh, s.vary_disc_reflectance, s.disc_reflectance)
+    s.narrowing = _drawn(s, fresh, s.vary_narrowing, s.narrowing)
+    s.bounced_light = _drawn(s, fresh, s.vary_bounced_light, s.bounced_light)
+    s.friction = _drawn(s, fresh, s.vary_friction, s.friction)
+    s.stall = _drawn(s, fresh, s.vary_stall, s.stall)
+    s.left_gain = _drawn(s, fresh, s.vary_wheel_gain, s.left_gain)
+    s.right_gain = _drawn(s, fresh, s.vary_wheel_gain, s.right_gain)
+    s.wheel_base = _drawn(s, fresh, s.vary_wheel_base, s.wheel_base)
+    s.motor_lag = _drawn(s, fresh, s.vary_motor_lag_s, s.motor_lag)
+    s.latency = _drawn(s, fresh, s.vary_latency_s, s.latency)
     s.random = where(fresh, s.random, stream_of_others)
     keep_pace(s)
 

@@ -7,14 +7,21 @@ from typing import Any
 
 from khepera.compute.block import State, block_at
 from khepera.compute.jit import Phase
-from khepera.compute.lanes import Lanes, fma, lanes_set, maximum, splat, where
+from khepera.compute.lanes import Lanes, absolute, clamp, fma, lanes_set, maximum, splat, where
 from sim.engine.contact import Contact, Move, cleared, contact, given_way, resisted, slide
 from sim.engine.crowd import push_crowd
 from sim.engine.motors import turn_wheels
 from sim.engine.noise import noisy
-from sim.engine.shapes import ROBOT, from_body, from_disc, turned, unit
+from sim.engine.shapes import ROBOT, dot, from_body, from_disc, turned, unit
 from sim.engine.state import SIM
 from sim.engine.walls import nearest_wall
+
+
+def _stalled(s: State, move: Move, touch: Contact) -> Move:
+    """Two wheels that both slip, or both stall, push alike. So their difference steers less."""
+    held_back = touch[0] * absolute(dot(s.cos, s.sin, touch[1], touch[2]))
+    most = held_back * s.stall * s.per_base * 2
+    return move[0], move[1], move[2] - clamp(move[2], -most, most)
 
 
 def _push_box(s: State, k: int, touch: Contact, robot_slide: Lanes) -> Lanes:
@@ -46,6 +53,7 @@ def _among_discs(s: State, move: Move, lever: Any, ease: Lanes) -> tuple[Move, L
                 touch = contact(from_disc(s, k, s.x + move[0], s.y + move[1]), s.radius)
             else:
                 s.bumped = where(touch[0] > 0, 1, s.bumped)
+            move = _stalled(s, move, touch)
             move = given_way(move, touch, slide(move, touch, lever) - gone, s.friction, lever, ease)
     return move, deepest
 
@@ -54,7 +62,8 @@ def _in_a_crowd(s: State, move: Move, lever: Any, ease: Lanes) -> tuple[Move, La
     deepest = push_crowd(s, move)
     for k in range(s.disc_count):
         touch = contact(from_body(s, k, s.x + move[0], s.y + move[1]), s.radius)
-        deepest, move = maximum(touch[0], deepest), resisted(s, move, touch, lever, ease)
+        move = resisted(s, _stalled(s, move, touch), touch, lever, ease)
+        deepest = maximum(touch[0], deepest)
         if not s.disc_movable[k]:
             s.bumped = where(touch[0] > 0, 1, s.bumped)
     return move, deepest
@@ -85,7 +94,7 @@ def _move(address: int, _: int) -> None:
         move = x_mm * cos, y_mm * sin, half_turn + half_turn
         wall = contact(nearest_wall(s, s.x + move[0], s.y + move[1]), s.radius)
         if lanes_set(wall[0] > 0):
-            move = resisted(s, move, wall, lever, ease)
+            move = resisted(s, _stalled(s, move, wall), wall, lever, ease)
             s.bumped = where(wall[0] > 0, 1, s.bumped)
         move, deepest = _among_things(s, move, lever, ease)
         touched = deepest + wall[0] > 0

@@ -63,9 +63,14 @@ def _offer(s: State, i: int, returned: Lanes, to_x: Lanes, to_y: Lanes) -> None:
     s.echo[i] = maximum(returned, s.echo[i])
 
 
+def _strength(s: State, k: int) -> Lanes:
+    """Head-on, a narrower beam returns as much."""
+    return s.disc_reflectance * s.own_reflectance[k] / ((1 - s.narrowing) * (1 - s.narrowing))
+
+
 def _disc_echoes(s: State, k: int) -> None:
     radius = s.disc_radius[k]
-    strength = s.disc_reflectance * s.own_reflectance[k]
+    strength = _strength(s, k)
     for n in range(s.proximity_count):
         i = s.proximity_used[n]
         to_x, to_y = s.disc_x[k] - s.ray_x[i], s.disc_y[k] - s.ray_y[i]
@@ -74,7 +79,10 @@ def _disc_echoes(s: State, k: int) -> None:
             continue
         to_centre = sqrt(dot(to_x, to_y, to_x, to_y))
         # The cosine is ahead / to_centre. Scaling afterwards lets two divisions overlap.
-        flat, inverse = echo(to_centre - radius, positive(ahead), s.falloff[i]), 1 / to_centre
+        flat, inverse = (
+            echo(to_centre - radius, positive(fma(-s.narrowing, to_centre, ahead)), s.falloff[i]),
+            1 / to_centre,
+        )
         share = cylinder_share(radius * inverse)
         _offer(s, i, (strength * share) * (inverse * inverse) * flat, to_x, to_y)
 
@@ -124,10 +132,11 @@ def _see_box(address: int, k: int) -> None:
         square = dot(to_x, to_y, to_x, to_y)
         x, y, distance = absolute(x), absolute(y), sqrt(square)
         share = minimum(square * (_face(x - half_x, y, half_y) + _face(y - half_y, x, half_x)), 1)
-        facing = positive(dot(to_x, to_y, s.ray_cos[i], s.ray_sin[i])) / maximum(distance, 1e-6)
+        ahead = dot(to_x, to_y, s.ray_cos[i], s.ray_sin[i])
+        facing = positive(ahead / maximum(distance, 1e-6) - s.narrowing)
         # Bodies touch a box as if its corners were rounded, so a sensor may be just inside one.
         returned = where(square > 0, share * echo(distance, facing, s.falloff[i]), splat(1e3))
-        _offer(s, i, s.disc_reflectance * s.own_reflectance[k] * returned, to_x, to_y)
+        _offer(s, i, _strength(s, k) * returned, to_x, to_y)
 
 
 see_box = Phase(_see_box)

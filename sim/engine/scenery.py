@@ -24,7 +24,6 @@ def mover(world: World) -> Phase:
 def set_world(block: Block, task: Task) -> None:
     world = task.world
     block.set(
-        own_friction=world.friction,
         room_reflectance=world.reflectance,
         disc_count=len(world.discs),
         disc_movable=[disc.movable for disc in world.discs],

@@ -122,7 +122,7 @@ def _set_robot(block: Block, task: Task) -> None:
         own_gain=[sensor.gain for sensor in sensors],
         own_offset=[sensor.offset for sensor in sensors],
         falloff=[sensor.falloff_mm for sensor in sensors],
-        threshold=[sensor.threshold for sensor in sensors],
+        own_threshold=[sensor.threshold for sensor in sensors],
         idle_noise=[sensor.noise * math.sqrt(3) for sensor in sensors],  # a uniform half-width
         floor_x=floor_x,
         floor_y=floor_y,
@@ -130,18 +130,18 @@ def _set_robot(block: Block, task: Task) -> None:
         bright=profile.light.bright,
         white=profile.floor.white,
         black=profile.floor.black,
-        own_wheel_base=task.conditions.wheel_base_mm or profile.wheel_base_mm,
-        own_latency=profile.latency_s,
     )
 
 
 def _set_conditions(block: Block, task: Task) -> None:
     conditions = asdict(task.conditions)
     block.set(**{name: conditions[name] for name in (*NOISES, "contact_lever", "contact_tries")})
-    longest_s = task.robot_profile.latency_s + task.conditions.variation.latency_s[1]
-    count = math.ceil(longest_s / task.period_s)
-    block.set(earlier_orders=zero_rows(2 * count), earlier_count=count)
     block.set(**{f"vary_{name}": bounds for name, bounds in conditions["variation"].items()})
+    block.vary_friction[:] *= task.world.friction
+    block.vary_wheel_base[:] *= task.conditions.wheel_base_mm or task.robot_profile.wheel_base_mm
+    block.vary_latency_s[:] += task.robot_profile.latency_s
+    count = math.ceil(block.vary_latency_s[1] / task.period_s - 1e-6)
+    block.set(earlier_orders=zero_rows(2 * count), earlier_count=count)
 
 
 def _set_reports(block: Block, task: Task, view: Layout) -> None:

@@ -56,8 +56,8 @@ SIM = BRAIN.extended(
     earlier_orders=ROWS_ELSEWHERE,  # left and right by turns, the newest first
     earlier_count=INTEGER,
     # What follows from the length of a move and each episode's own motors.
-    **dict.fromkeys(("delay", "kept_at_end", "kept_on_average", "left_mm", "right_mm"), LANE),
-    per_base=LANE,
+    **dict.fromkeys(("delay_at_end", "delay_on_average", "risen_at_end", "risen_on_average"), LANE),
+    **dict.fromkeys(("left_mm", "right_mm", "per_base"), LANE),
     **dict.fromkeys(("radius", "speed_unit", "top_speed", "full_scale", "reading_step"), NUMBER),
     dt=NUMBER,
     **dict.fromkeys(("substeps", "ring_size", "proximity_row", "light_row", "floor_row"), INTEGER),
@@ -76,7 +76,7 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("disc_count", "lamp_count", "patch_count", "field_columns"), INTEGER),
     field=table("u4"),
     **dict.fromkeys(("cell", "field_unit", "field_width", "field_height"), NUMBER),
-    **dict.fromkeys(("own_friction", "room_reflectance", "contact_lever"), NUMBER),
+    **dict.fromkeys(("room_reflectance", "contact_lever"), NUMBER),
     contact_tries=INTEGER,
     # What can be seen past the inner walls: tables on one grid, and exact rays for the rest.
     **dict.fromkeys(("echo_table", "near_directions", "shade_table"), table("u4")),
@@ -95,14 +95,14 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("proximity_used", "light_used"), table("i4", RING)),
     **dict.fromkeys(("proximity_count", "light_count", "floor_count"), INTEGER),
     **dict.fromkeys(("place_x", "place_y", "own_cos", "own_sin"), table("f4", RING)),
-    **dict.fromkeys(("own_gain", "own_offset", "falloff", "threshold"), table("f4", RING)),
+    **dict.fromkeys(("own_gain", "own_offset", "falloff", "own_threshold"), table("f4", RING)),
     **dict.fromkeys(("idle_noise", "own_index"), table("f4", RING)),
     # Passed from one stage of sensing to the next.
     **dict.fromkeys(("ray_x", "ray_y", "ray_cos", "ray_sin", "echo"), rows(RING)),
     **dict.fromkeys(("wall_x", "wall_y", "wall_distance", "axis_index"), rows(RING)),
     ray_plane=Field("u4", True, RING),
     **dict.fromkeys(("floor_x", "floor_y"), table("f4", MAX_FLOOR_SENSORS)),
-    **dict.fromkeys(("dark", "bright", "white", "black", "own_wheel_base", "own_latency"), NUMBER),
+    **dict.fromkeys(("dark", "bright", "white", "black"), NUMBER),
     # The conditions, and what each episode drew from them.
     **dict.fromkeys(NOISES, NUMBER),
     **dict.fromkeys(
@@ -110,13 +110,24 @@ SIM = BRAIN.extended(
             *("vary_gain", "vary_offset", "vary_bearing_deg", "vary_reflectance"),
             *("vary_light_gain", "vary_wheel_gain", "vary_wheel_base"),
             *("vary_motor_lag_s", "vary_latency_s", "vary_friction"),
-            *("vary_disc_reflectance", "vary_bounced_light"),
+            *(
+                "vary_disc_reflectance",
+                "vary_bounced_light",
+                "vary_dead_zone",
+                "vary_narrowing",
+                "vary_stall",
+            ),
         ),
         table("f4", 2),
     ),
-    **dict.fromkeys(("gain", "offset", "axis_cos", "axis_sin", "light_gain"), rows(RING)),
+    **dict.fromkeys(
+        ("gain", "offset", "threshold", "axis_cos", "axis_sin", "light_gain"), rows(RING)
+    ),
     **dict.fromkeys(("wall_reflectance", "disc_reflectance", "left_gain", "right_gain"), LANE),
-    **dict.fromkeys(("wheel_base", "motor_lag", "latency", "friction", "bounced_light"), LANE),
+    **dict.fromkeys(
+        ("wheel_base", "motor_lag", "latency", "friction", "bounced_light", "narrowing", "stall"),
+        LANE,
+    ),
     # Fields to set at each start, and to report at each end, as places in `numbers`.
     own_address=INTEGER,
     numbers=table("f4"),  # the block itself

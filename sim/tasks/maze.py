@@ -40,7 +40,7 @@ def task(model: RobotModel) -> Task:
             patches=(Patch(150 * scale, 900 * scale, radius_mm=50 * scale),),
         ),
         starts=[{"x": 150 * scale, "y": 150 * scale, "heading_deg": 90, "fitness": -1e6}] * 6,
-        steps=1000,
+        steps=1500,
         top_speed_mm_s=80 * scale,
         step=step,
         reports=("x", "y"),

@@ -15,14 +15,17 @@ from evolve.genomes import Genomes, controllers
 from evolve.genomes.networks import network as build_network
 from evolve.resume import resumed
 from evolve.run import run
-from evolve.settings import resolve
+from evolve.settings import load_settings, resolve
 from khepera.controller import Controller
 from khepera.errors import KheperaError
+from khepera.khc import SETTINGS
 from khepera.profile import Profile
 from sim.evaluator import Evaluator
 from sim.scores import Scores
 from sim.task import Task
 from sim.tasks import as_task
+
+_SEARCH = "algorithm", "network", "population", "generations"
 
 
 class Options(TypedDict, total=False):
@@ -50,6 +53,9 @@ def evolve(
 
     To resume, repeat the call that began the run; `generations` may be raised.
     """
+    if resume and out and Path(out, SETTINGS).exists():  # defaults may have changed since
+        stored = load_settings(Path(out, SETTINGS))
+        options = {**{name: getattr(stored, name) for name in _SEARCH}, **options}  # type: ignore[typeddict-item]
     job = Job(*resolve(task, **options), Path(out or ""))
     if out:
         return run(job, threads, resume)

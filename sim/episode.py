@@ -66,22 +66,8 @@ def on_patch(e: Episode) -> bool:
 
 
 def reached_patch(e: Episode) -> bool:
-    """Whether the robot's centre has been over black floor at any moment of this step."""
-    from_x, from_y = e._whole.from_x, e._whole.from_y
-    run_x, run_y, reached = e.x - from_x, e.y - from_y, on_patch(e)
-    length = math.sqrt(run_x * run_x + run_y * run_y)
-    for k in range(MAX_PATCHES):
-        x, y = from_x - e.patch_x[k], from_y - e.patch_y[k]
-        half_x, half_y = e.patch_width[k] * HALF, e.patch_height[k] * HALF
-        nearing = _past(x, half_x) * run_x + _past(y, half_y) * run_y < 0
-        leaving = _past(x + run_x, half_x) * run_x + _past(y + run_y, half_y) * run_y > 0
-        breadth = half_x * abs(run_y) + half_y * abs(run_x) + e.patch_radius[k] * length
-        reached |= nearing & leaving & (abs(x * run_y - y * run_x) < breadth)
-    return reached
-
-
-def _past(offset: float, half: float) -> float:
-    return offset - max(min(offset, half), -half)
+    """Whether the robot's centre has been over black floor at any moment of this step's move."""
+    return e._whole.patch_reached > 0
 
 
 def clearance(e: Episode, x: float, y: float, ignored_disc: int = -1) -> float:

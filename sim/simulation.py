@@ -17,6 +17,7 @@ from sim.engine.sensors import SENSE
 from sim.engine.setup import new_block, set_pace, view_of
 from sim.engine.start_floor import confine_starts
 from sim.engine.state import Fault
+from sim.episode import reached_patch
 from sim.hooks import compiled_hooks
 from sim.hooks.blame import failure
 from sim.task import Task
@@ -50,6 +51,7 @@ class Simulation:
         self.view, inputs = view_of(task), controller.inputs if controller else ()
         self._hooks = compiled_hooks(self.view, task.start, task.step, task.finish)
         self.block = new_block(task, self.view, inputs, self._hooks.address)
+        self.block.set(sweeps_patches=self._hooks.reaches(reached_patch))
         self.fields = self.view.arrays(self.block.memory)  # what hooks see, with lanes last
         if controller:
             _require_fit(controller, task)

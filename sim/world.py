@@ -140,11 +140,13 @@ class World:
         }
         for name, (kind, limit) in limits.items():
             kinds = (Disc, Box) if kind is Disc else kind
-            things = tuple(t if isinstance(t, kinds) else kind(*t) for t in getattr(self, name))
+            things: Any = tuple(
+                t if isinstance(t, kinds) else kind(*t) for t in getattr(self, name)
+            )
             object.__setattr__(self, name, things)
             if len(things) > limit:
                 raise KheperaError(f"A world holds at most {limit} {name}, not {len(things)}.")
-            if not (np.abs(np.fromiter(chain.from_iterable(things), float)) <= 1e6).all():
+            if not (np.abs(np.fromiter(chain.from_iterable(things), np.float64)) <= 1e6).all():
                 raise KheperaError(f"One of the world's {name} has a number beyond 1e6, or NaN.")
         sizes = [wall[4:5] for wall in self.walls] + [t[2:5] for t in (*self.lamps, *self.patches)]
         if any(min(each) < 0 for each in sizes):

@@ -107,11 +107,6 @@ class View:
             else:
                 side = (end - start) / abs(end - start) * 0.5j * thickness
                 canvas.polygon([start + side, end + side, end - side, start - side])
-<<<<<<< HEAD
-        for x, y, radius, movable, *_ in scene.discs:
-            canvas.circle(complex(x, y), radius, "magenta" if movable else "")
-        for x, y, reach, length, _ in scene.lamps:
-=======
         for polygon in scene.polygons:
             canvas.polygon([complex(*point) for point in polygon.points])
         for disc in scene.discs:
@@ -121,7 +116,6 @@ class View:
             else:
                 canvas.circle(complex(disc.x, disc.y), disc.radius_mm, colour)
         for x, y, reach, length, _ in scene.lamps:
->>>>>>> parts
             if reach:
                 canvas.box(complex(x, y), 10, length + 10, "yellow")
         here, radius = complex(x_mm, y_mm), self.robot.model.radius_mm

@@ -56,11 +56,18 @@ class Phase:
     def address(self) -> int:
         return self._compiled.address
 
+    def reaches(self, function: Callable[..., Any]) -> bool:
+        return function in self._linked[1].helpers
+
+    @cached_property
+    def _linked(self) -> tuple[FunctionType, "_Linker"]:
+        linker = _Linker(self.checked)
+        return linker.link(self.function, self.bindings), linker
+
     @cached_property
     def _compiled(self) -> Any:
-        linked = _Linker(self.checked).link(self.function, self.bindings)
         signature = (numba.int64, numba.int64), numba.void
-        compiled = _cached(CFunc(linked, signature, {}, _OPTIONS))
+        compiled = _cached(CFunc(self._linked[0], signature, {}, _OPTIONS))
         compiled.compile()
         return compiled
 

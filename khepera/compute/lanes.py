@@ -18,7 +18,6 @@ from numba.extending import (
     lower_builtin,
     lower_cast,
     models,
-    overload,
     register_model,
     type_callable,
 )

@@ -30,7 +30,7 @@ class Grid(NamedTuple):
         cell_mm = max(radius_mm / _CELLS_A_RADIUS, math.sqrt(width * height / _MOST_CELLS))
         return cls(cell_mm, *(int(mm / cell_mm) + COARSE for mm in (height, width)))
 
-    def middles(self) -> NDArray[np.complex128]:
+    def middles(self) -> NDArray:
         """As x + iy."""
         return (np.arange(self.columns) + 1j * np.arange(self.rows)[:, None]) * self.cell_mm
 

@@ -7,6 +7,7 @@ from khepera.compute.block import Layout, State, block_at, call, one_lane
 from khepera.compute.jit import Phase
 from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, minimum, where
 from sim.conditions import TYPICAL_OFFSET
+from sim.engine.floor import sweep_patches
 from sim.engine.motors import keep_pace
 from sim.engine.noise import noise_pair, seed_stream
 from sim.engine.shapes import ROBOT, gap, turned
@@ -140,6 +141,8 @@ def _judge(address: int, live: int) -> None:
     """Score the step just made, and mark in `s.ended` the live lanes whose episodes are over."""
     s = block_at(address, SIM)
     s.steps += 1
+    if s.sweeps_patches:
+        sweep_patches(s)
     _step_lanes(s, live)
     out_of_steps = s.steps >= s.max_steps
     s.done = where(out_of_steps, 1, s.done)

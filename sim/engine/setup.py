@@ -28,6 +28,8 @@ from sim.task import Task
 from sim.view import Episode
 from sim.world import Box, Patch
 
+LONGEST_MOVE = 0.75  # of the smallest body's radius
+
 _MAX_MEMORY = 1024  # numbers for each episode
 _WITH_MEMORY = SIM.extended(own=rows(_MAX_MEMORY))
 _CLEARED = "fitness", "steps", "done", "bumped", "left", "right"
@@ -91,7 +93,7 @@ def set_pace(block: Block, task: Task, dt_s: float, top_speed: float) -> None:
     )
     smallest = min([task.model.radius_mm, *boxes])
     longest_mm = 1.25 * top_speed * task.model.speed_unit_mm_s * dt_s  # with room for noise
-    block.dt[0], block.substeps[0] = dt_s, max(1, math.ceil(longest_mm / (0.75 * smallest)))
+    block.dt[0], block.substeps[0] = dt_s, max(1, math.ceil(longest_mm / (LONGEST_MOVE * smallest)))
     pace(block.address)
 
 

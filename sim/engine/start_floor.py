@@ -17,7 +17,7 @@ from sim.engine.lifecycle import begin
 from sim.engine.regions import SPARE_MM, Regions, regions_of
 from sim.engine.state import Fault
 from sim.task import Task
-from sim.world import Disc, Patch, Point
+from sim.world import Box, Disc, Patch, Point
 
 Bounds = tuple[float, ...]  # x0, x1, y0, y1
 
@@ -60,7 +60,7 @@ def _stated(regions: Regions, task: Task) -> set[int]:
 
 def _inferred(regions: Regions, task: Task, drawn: set[Bounds], placed: set[Point]) -> set[int]:
     """Other starts, boxes and patches show where the action is, if the shapes agree."""
-    things: list[Disc | Patch] = [
+    things: list[Disc | Box | Patch] = [
         *task.world.patches,
         *(disc for disc in task.world.discs if disc.movable),
     ]

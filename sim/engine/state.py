@@ -51,6 +51,8 @@ SIM = BRAIN.extended(
     right=BRAIN.part("channels", 1, 0),
     **dict.fromkeys(("x", "y", "cos", "sin", "bumped"), LANE),
     **dict.fromkeys(("from_x", "from_y"), LANE),  # where this step began
+    patch_reached=LANE,
+    sweeps_patches=INTEGER,  # only if a hook asks
     **dict.fromkeys(("left_speed", "right_speed"), LANE),  # over the last move
     **dict.fromkeys(("left_motor", "right_motor"), LANE),  # at its end
     earlier_orders=ROWS_ELSEWHERE,  # left and right by turns, the newest first

@@ -27,6 +27,7 @@ DIRECTIONS = 16
 
 _NEAR_CELLS = 10
 _REACH_CELLS = 80  # from further, a white wall adds under 0.5% of any model's full scale
+_HANDED_CELLS = 5
 _BEHIND_CELLS = 3  # the middle of a cell may be this far behind the plane
 
 # The parts of a word, from the top: the root of the distance, the root of the share, and the
@@ -34,6 +35,8 @@ _BEHIND_CELLS = 3  # the middle of a cell may be this far behind the plane
 _DISTANCE_BITS, _SHARE_BITS, _NORMAL_BITS = 10, 8, 7
 _HALF_ROOT = math.sqrt(_REACH_CELLS + 2 * _BEHIND_CELLS) / 2
 _DISTANCE_UNIT, _SHARE_UNIT, _NORMAL_UNIT = _HALF_ROOT / 2 ** (_DISTANCE_BITS - 1), 1 / 63, 1 / 62
+
+Seen = tuple[int, Source, bool]  # the direction, the plane from the grid's corner, and if it hides
 
 
 @lru_cache(maxsize=4)
@@ -44,7 +47,7 @@ def echo_fields(world: World, radius_mm: float) -> dict[str, object]:
     cells_away = from_inner_walls(world, middles) / grid.cell_mm
     # The middle of a cell this near may be on the wrong side of a thin wall.
     doubtful = (distance_field(world).at(middles) < 0.75 * grid.cell_mm + 1) & (cells_away < COARSE)
-    table = np.zeros((DIRECTIONS, *middles.shape), np.uint32)
+    table = np.full((DIRECTIONS, *middles.shape), _word((_REACH_CELLS, 0, 0, 0), 0, 0, False), "u4")
     _fill(table, view.address, grid.cell_mm, cells_away, doubtful)
     # For each place of the robot, a bit for each direction in which its rim is near a wall.
     rim = radius_mm * np.exp(2j * np.pi * np.arange(DIRECTIONS) / DIRECTIONS)
@@ -63,33 +66,42 @@ def _fill(
 ) -> None:
     """Each coarse cell's view fills the cells round it. Then those near walls get their own."""
     s, (_, rows, columns) = block_at(address, VIEW), table.shape
-    for at in range(table.size):
-        table.flat[at] = _NOTHING_IN_REACH
     for step, within in (COARSE, _REACH_CELLS), (1, _NEAR_CELLS):
+        stride = 2 if step == 1 else 1  # far things look small, so they need all the rays
         for row in range(0, rows, step):
             for column in range(0, columns, step):
                 if doubtful[row, column] or cells_away[row, column] > within:
                     continue
                 x = min(max(column * cell_mm, 0.1), s.width - 0.1)
                 y = min(max(row * cell_mm, 0.1), s.height - 0.1)
-                stride = 2 if step == 1 else 1  # far things are small, so they need all the rays
                 count = look_round(s, x, y, stride)
                 for direction in range(DIRECTIONS):
                     ray = direction * COUNT // DIRECTIONS
                     distance, cos, sin, share = strongest(s, x, y, ray, stride, count)
-                    if distance > _REACH_CELLS * cell_mm:
-                        continue
-                    plane = (distance + x * cos + y * sin) / cell_mm, cos, sin, share
-                    hides = _hides_room(s, ray, stride)
-                    for up in range(max(row - step // 2, 0), min(row + (step + 1) // 2, rows)):
-                        for right in range(
-                            max(column - step // 2, 0), min(column + (step + 1) // 2, columns)
-                        ):
-                            table[direction, up, right] = _word(plane, right, up, hides)
-                    # A sensor in a doubtful cell has its robot behind it, so that view holds.
-                    right, up = column + round(2 * COS[ray]), row + round(2 * SIN[ray])
-                    if 0 <= up < rows and 0 <= right < columns and doubtful[up, right]:
-                        table[direction, up, right] = _word(plane, right, up, hides)
+                    if distance < _REACH_CELLS * cell_mm:
+                        plane = (distance + x * cos + y * sin) / cell_mm, cos, sin, share
+                        seen = direction, plane, _hides_room(s, ray, stride)
+                        _spread(table, row, column, step, seen)
+                        if step == 1:
+                            _hand_on(table, doubtful, row, column, ray, seen)
+
+
+def _spread(table: NDArray, row: int, column: int, step: int, seen: Seen) -> None:
+    (_, rows, columns), before, after = table.shape, step // 2, (step + 1) // 2
+    for up in range(max(row - before, 0), min(row + after, rows)):
+        for right in range(max(column - before, 0), min(column + after, columns)):
+            table[seen[0], up, right] = _word(seen[1], right, up, seen[2])
+
+
+def _hand_on(
+    table: NDArray, doubtful: NDArray, row: int, column: int, ray: int, seen: Seen
+) -> None:
+    """A sensor in a doubtful cell has its robot behind it, so a view from there holds."""
+    _, rows, columns = table.shape
+    for ahead in range(1, _HANDED_CELLS):
+        right, up = column + round(ahead * COS[ray]), row + round(ahead * SIN[ray])
+        if 0 <= up < rows and 0 <= right < columns and doubtful[up, right]:
+            table[seen[0], up, right] = _word(seen[1], right, up, seen[2])
 
 
 def _hides_room(s: State, axis: int, stride: int) -> bool:
@@ -114,9 +126,6 @@ def _word(plane: Source, column: int, row: int, hides_room: bool) -> int:
         word |= (round(value - word / (1 << used)) & (1 << bits) - 1) << used
         used += bits
     return word
-
-
-_NOTHING_IN_REACH = _word((_REACH_CELLS, 0, 0, 0), 0, 0, False)
 
 
 def _heading_index(cos: Lanes, sin: Lanes) -> Lanes:

@@ -125,4 +125,4 @@ def _walls(grid: NDArray[np.bool_], room: World, path: Path) -> tuple[Wall, ...]
         raise KheperaError(f"{path} has too much detail. Draw solid black walls on plain white.")
     across, up = room.width_mm / grid.shape[1], room.height_mm / grid.shape[0]
     x0, x1, y = (edges[::2] + 0.5) * across, (edges[1::2] - 0.5) * across, (rows[::2] + 0.5) * up
-    return tuple(Wall(*ends, up) for ends in np.column_stack([x0, y, x1, y]).tolist())
+    return tuple(Wall(a, c, b, c, up) for a, b, c in np.column_stack([x0, x1, y]).tolist())

@@ -64,6 +64,7 @@ class LampTable(Table, frozen=True):
     y: Place
     reach_mm: Size = 110
     length_mm: Size = 0
+    raised: bool = False
 
 
 class PatchTable(Table, frozen=True):

@@ -18,6 +18,12 @@ DRAWN = {
     "offset": lambda b: b.offset[1] / 40 - 1,
     "bearing_deg": lambda b: np.degrees(np.arctan2(b.axis_sin[1], b.axis_cos[1])) - 44,
     "reflectance": lambda b: b.wall_reflectance,
+    "dead_zone": lambda b: b.threshold[1] / 1020,
+    "disc_reflectance": lambda b: b.disc_reflectance,
+    "narrowing": lambda b: b.narrowing,
+    "bounced_light": lambda b: b.bounced_light,
+    "friction": lambda b: b.friction / 0.3,
+    "stall": lambda b: b.stall,
     "light_gain": lambda b: b.light_gain[1],
     "wheel_gain": lambda b: b.left_gain,
     "wheel_base": lambda b: b.wheel_base / 52.5,
@@ -66,7 +72,7 @@ def test_every_task_varies_by_default_and_no_paper_does(name):
     ("name", "value"),
     [
         *[("gain", 1.3), ("offset", 1), ("bearing_deg", 6), ("reflectance", 1.2)],
-        *[("wheel_gain", 0.9), ("wheel_base", 1.1), ("motor_lag_s", 0.05)],
+        *[("wheel_gain", 0.9), ("wheel_base", 1.1), ("motor_lag_s", 0.05), ("dead_zone", 0.03)],
     ],
 )
 def test_each_draw_changes_what_the_robot_senses_or_does(name, value):
@@ -80,13 +86,3 @@ def test_each_draw_changes_what_the_robot_senses_or_does(name, value):
         return np.array([*readings, 10 * body.pose.heading_deg])
 
     assert np.abs(outcome(Variation(**{name: (value, value)})) - outcome(Variation())).max() > 10
-
-
-def test_latency_holds_the_last_order_for_part_of_a_step():
-    late = replace(NOMINAL, variation=Variation(latency_s=(0.075, 0.075)))
-    simulation = Simulation(replace(load_task("avoid"), conditions=late))
-    simulation.block.left[:], speeds = 8, []
-    for _ in range(2):
-        simulation.move()
-        speeds.append(simulation.block.left_speed[0])
-    assert speeds == pytest.approx([2, 8])

@@ -12,10 +12,8 @@ from scenes import EXACT, RADIUS, drive, placed, sensed
 from khepera.compute.lanes import LANES
 from khepera.infrared import curvature_loss, echo
 from khepera.models import KHEPERA1, KHEPERA2
-from sim.conditions import Conditions
 from sim.engine.setup import set_pace
-from sim.simulation import Simulation
-from sim.task import Sensors, Task
+from sim.task import Sensors
 from sim.tasks.box_pushing import PAPER
 from sim.world import Disc, Lamp, Patch, Wall, World, polyline
 

@@ -53,7 +53,10 @@ class Conditions:
     variation: Variation = Variation()
 
 
-NOMINAL = Conditions("nominal")
+# No robot answers at once, and a score can turn on that. These are a step's time on the cable at
+# 38400 baud, and a guess. A profile's own latency replaces both.
+TYPICAL_ROBOT = Variation(latency_s=(0.012, 0.012), motor_lag_s=(0.02, 0.02))
+NOMINAL = Conditions("nominal", variation=TYPICAL_ROBOT)
 
 # Gain, offset and bearing span the fits to one Khepera I and to five days of a Khepera II. A
 # recorded small cylinder has a reflectance of about 1.6, four labs tuned these wheel bases, and a
@@ -90,3 +93,4 @@ ONE_ROBOT = replace(
     motor_lag_s=(0, 0.02),
     latency_s=(0, 0.02),
 )
+WITH_A_PROFILE = (ANY_ROBOT, ONE_ROBOT), (TYPICAL_ROBOT, Variation())

@@ -42,6 +42,7 @@ class SimulatedRobot(Robot):
         """`model`, `profile` and `conditions` apply to a task that is given by name.
 
         `asymmetry` is how much further the right wheel rolls than the left, as a share.
+        `motor_lag_s` replaces the least lag that the conditions can draw.
         """
         self.task = task if isinstance(task, Task) else load_task(task, model, profile, conditions)
         self.model, self.profile = self.task.model, self.task.robot_profile
@@ -54,7 +55,7 @@ class SimulatedRobot(Robot):
         )
         self.simulation.begin(seed, [start])
         block.latency[0] = 0  # whoever calls `drive` supplies the real one
-        block.motor_lag[0] += motor_lag_s
+        block.motor_lag[0] += motor_lag_s - self.task.conditions.variation.motor_lag_s[0]
         block.left_gain[0] *= 1 - asymmetry / 2
         block.right_gain[0] *= 1 + asymmetry / 2
         block.wheel_base[0] = wheel_base_mm or block.wheel_base[0]

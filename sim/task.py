@@ -14,7 +14,7 @@ from khepera.files import text_name
 from khepera.models import KHEPERA2, RobotModel
 from khepera.profile import Profile, nominal_profile
 from khepera.robot import Sense
-from sim.conditions import ANY_ROBOT, NOMINAL, ONE_ROBOT, VARIED, Conditions
+from sim.conditions import NOMINAL, VARIED, WITH_A_PROFILE, Conditions
 from sim.scores import Scores
 from sim.view import Episode
 from sim.world import World
@@ -83,8 +83,8 @@ class Task:
     paper: Conditions | None = None  # those of the published experiment, if there is one
 
     # What `khepera evolve` uses unless told otherwise.
-    network: str = "layered"
-    algorithm: str = "es"
+    network: str = "ctrnn:4"
+    algorithm: str = "novelty"
     algorithm_options: Mapping[str, float] = field(default_factory=dict)  # for that one only
     behaviour: tuple[str, ...] = ()  # fields that novelty and map-elites tell controllers apart by
     population: int | None = None
@@ -128,8 +128,9 @@ class Task:
         """This task under `varied`, `nominal` or `paper` conditions, or else under its own."""
         known = {each.name: each for each in (VARIED, NOMINAL, self.paper, self.conditions) if each}
         chosen = lookup("set of conditions", conditions or self.conditions.name, known)
-        if self.profile and chosen.variation == ANY_ROBOT:
-            chosen = replace(chosen, variation=ONE_ROBOT)
+        for general, own in WITH_A_PROFILE if self.profile else ():
+            if chosen.variation == general:
+                chosen = replace(chosen, variation=own)
         return replace(self, conditions=chosen)
 
     def require_start(self, start: int) -> None:

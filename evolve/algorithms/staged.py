@@ -20,7 +20,7 @@ from evolve.genomes import Encoding
 NOISE, RATE = 0.5, 0.25
 TO_FOLLOW = 80  # generations that a start gets to follow the light; two in three fail
 PATIENCE, GAIN = 240, 0.005  # it then goes on for as long as it gains this share in that time
-FOLLOWS, HOLDS, SOLVED = 0.75, 0.95, 0.97  # shares of the full score
+FOLLOWS, HOLDS, SOLVED = 0.75, 0.95, 0.94  # shares of the full score
 TEST_EVERY, TEST_TRIALS = 20, 100
 
 Aim = Callable[[NDArray, NDArray], NDArray]  # of each genome's share in near and in far seasons

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, defstruct
 
-from sim.task import MAX_STARTS, Sensors
+from sim.task import MAX_STARTS, Sensors, Task
 from sim.taskfile.terms import TERMS
 from sim.world import MAX_REFLECTANCE, MAX_SIDE_MM, MIN_BOX_SIDE_MM, MIN_DISC_RADIUS_MM
 
@@ -104,8 +104,8 @@ class StartTable(Table, frozen=True):
 
 
 class SearchTable(Table, frozen=True):
-    network: Text = "layered"
-    algorithm: Text = "es"
+    network: Text = Task.network
+    algorithm: Text = Task.algorithm
     behaviour: tuple[Text, ...] = ()
     population: Annotated[int, Meta(ge=4)] | None = None
     generations: Annotated[int, Meta(ge=1)] | None = None

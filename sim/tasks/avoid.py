@@ -39,4 +39,5 @@ def task(model: RobotModel) -> Task:
         step=step,
         model=model,
         network="layered:4",
+        algorithm="es",
     )

@@ -39,6 +39,7 @@ def task(model: RobotModel) -> Task:
         step=step,
         memory={"near_mm": 1},
         model=model,
-        network="layered:10",
+        network="mirrored:4",
+        algorithm="es",
         generations=600,
     )

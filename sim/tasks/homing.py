@@ -55,7 +55,4 @@ def task(model: RobotModel) -> Task:
         memory={"drained": 1, "recharges": 1},
         reports=("recharges", "steps"),
         model=model,
-        network="layered:5",
-        algorithm="restarts",
-        generations=1800,
     )

@@ -43,7 +43,7 @@ def task(model: RobotModel) -> Task:
         memory={"first_mm": 1, "to_lamp_mm": 1},
         reports=("to_lamp_mm",),
         model=model,
-        network="layered:4",
+        network="mirrored:3",
         algorithm="restarts",
         generations=1800,
     )

@@ -45,8 +45,4 @@ def task(model: RobotModel) -> Task:
         step=step,
         reports=("x", "y"),
         model=model,
-        network="layered:3",
-        algorithm="cma",
-        population=192,
-        generations=200,
     )

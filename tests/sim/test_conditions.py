@@ -7,7 +7,7 @@ from khepera.compute.lanes import LANES
 from khepera.models import KHEPERA2
 from khepera.profile import nominal_profile
 from khepera.robot import Sense, WheelSpeeds
-from sim.conditions import ANY_ROBOT, NOMINAL, ONE_ROBOT, Variation
+from sim.conditions import ANY_ROBOT, NOMINAL, ONE_ROBOT, TYPICAL_ROBOT, Variation
 from sim.robot import SimulatedRobot
 from sim.simulation import Simulation
 from sim.tasks import BUILTIN, load_task
@@ -45,7 +45,7 @@ def draws(task):
     [
         ({}, ANY_ROBOT),
         ({"profile": nominal_profile(KHEPERA2)}, ONE_ROBOT),
-        ({"conditions": "nominal"}, Variation()),
+        ({"conditions": "nominal"}, TYPICAL_ROBOT),
     ],
     ids=["default", "calibrated", "nominal"],
 )
@@ -78,7 +78,9 @@ def test_every_task_varies_by_default_and_no_paper_does(name):
 def test_each_draw_changes_what_the_robot_senses_or_does(name, value):
     def outcome(variation):
         conditions = replace(NOMINAL, variation=variation)
-        body = SimulatedRobot(replace(load_task("avoid"), conditions=conditions))
+        body = SimulatedRobot(
+            replace(load_task("avoid"), conditions=conditions), motor_lag_s=variation.motor_lag_s[0]
+        )
         body.put(55, 250, 160)
         readings = body.read({Sense.PROXIMITY}).proximity
         body.drive(WheelSpeeds(-10, 10))

@@ -96,7 +96,7 @@ class SimulatedRobot(Robot):
     def put(self, x_mm: float, y_mm: float, heading_deg: float) -> None:
         """Lift the robot, and set it down here."""
         block, heading = self._block, math.radians(heading_deg)
-        block.x[0], block.y[0] = x_mm, y_mm
+        block.x[0], block.y[0] = block.from_x[0], block.from_y[0] = x_mm, y_mm
         block.cos[0], block.sin[0] = math.cos(heading), math.sin(heading)
 
     def apply(self, output: str, values: tuple[int, ...]) -> None:

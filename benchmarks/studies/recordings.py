@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from khepera.models import KHEPERA2
 
 KHEPERA2_GAPS_MM = np.arange(10.0, 101, 10)  # as the recording's own program reads them
-CYLINDER_MM = 27
+CYLINDER_MM, SMALL_MM = 27, 12.5
 
 _BEARINGS_DEG = (85, 45, 10, -10, -45, -85, 180, 180)  # the manual's, not the simulator's
 _RAYS_DEG = np.linspace(-25, 25, 11)

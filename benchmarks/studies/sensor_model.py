@@ -3,7 +3,7 @@
     python -m benchmarks.studies.sensor_model DATA
 
 DATA holds khepera1-ir/ and khepera2-ir/. The medians that it prints are the typical sensors of
-khepera/profile.py, and the spans are behind the ranges of sim/conditions.py.
+khepera/models/, and the spans are behind the ranges of sim/conditions.py.
 """
 
 import argparse
@@ -14,11 +14,14 @@ from msgspec.structs import astuple
 from numpy.typing import NDArray
 from scipy.optimize import least_squares, minimize_scalar
 
-from benchmarks.studies.recordings import CYLINDER_MM, KHEPERA2_GAPS_MM, khepera2_days
-from hardware.calibration.sam import read_sam
+from benchmarks.studies.recordings import CYLINDER_MM, KHEPERA2_GAPS_MM, SMALL_MM, khepera2_days
+from hardware.calibration.sam import Table, read_sam
 from hardware.calibration.sensors import FLAT_MM, Sweep, error, fit_sensor, predicted
+from khepera.compute.lanes import LANES
 from khepera.models import KHEPERA1, KHEPERA2
 from khepera.profile import ProximitySensor, nominal_profile
+from sim import Disc, Task, World
+from sim.simulation import Simulation
 
 
 def _all_predicted(sensors: list[ProximitySensor], sweep: Sweep, *surface: float) -> NDArray:
@@ -35,6 +38,27 @@ def _half_scale_gain(sensor: ProximitySensor) -> float:
     return own / typical
 
 
+def _shares_inside(table: Table) -> tuple[float, float]:
+    """Of each sensor's peak at each gap, and of all readings: the share within the draws."""
+    world = World(1000, 1000, discs=(Disc(800, 500, SMALL_MM),))
+    simulation = Simulation(Task(world=world, starts=[{"heading_deg": 0}], steps=1, model=KHEPERA1))
+    apart_mm = table.gaps_mm[:, None] + KHEPERA1.radius_mm + SMALL_MM
+    places, draws = 500 + 500j + apart_mm * np.exp(1j * np.radians(table.directions_deg)), []
+    for seed in range(8):
+        simulation.begin(seed, range(LANES))
+        for place in places.ravel():
+            simulation.block.set(disc_x=[place.real], disc_y=[place.imag])
+            simulation.sense()
+            draws.append(simulation.fields["proximity"].copy())
+    drawn = np.concatenate(np.reshape(draws, (8, *table.readings.shape, LANES)), axis=-1)
+
+    def inside(recorded: NDArray, simulated: NDArray) -> float:
+        between = (simulated.min(axis=-1) <= recorded) & (recorded <= simulated.max(axis=-1))
+        return float(between[recorded > 20].mean())
+
+    return inside(table.readings.max(axis=1), drawn.max(axis=1)), inside(table.readings, drawn)
+
+
 def khepera1(data: Path) -> dict[str, object]:
     """Fitted to the wall; tested on the cylinder, with one reflectance for all eight sensors."""
     wall, cylinder = (
@@ -49,6 +73,11 @@ def khepera1(data: Path) -> dict[str, object]:
         lambda r: np.mean((on_cylinder(r) - cylinder.readings) ** 2), bounds=(0.5, 2)
     ).x
     columns = zip(cylinder.readings.T, on_cylinder(reflectance).T, strict=True)
+    small = Sweep.of(table := read_sam(data / "khepera1-ir" / "small.sam"))
+    brighter = minimize_scalar(
+        lambda r: np.mean((_all_predicted(sensors, small, SMALL_MM, r) - small.readings) ** 2),
+        bounds=(0.5, 3),
+    ).x
     typical = list(nominal_profile(KHEPERA1).proximity)
     return {
         "wall error": error(KHEPERA1, wall.readings, _all_predicted(sensors, wall, FLAT_MM)),
@@ -56,6 +85,11 @@ def khepera1(data: Path) -> dict[str, object]:
         "cylinder error by sensor": [error(KHEPERA1, *pair) for pair in columns],
         "reflectance": reflectance,
         "cylinder error at reflectance 1": error(KHEPERA1, cylinder.readings, on_cylinder(1)),
+        "small cylinder's reflectance": brighter,
+        "small cylinder error": error(
+            KHEPERA1, small.readings, _all_predicted(sensors, small, SMALL_MM, brighter)
+        ),
+        "small cylinder, peaks and readings inside the drawn ranges": _shares_inside(table),
         "wall error, typical robot": error(KHEPERA1, wall.readings, _all_predicted(typical, wall)),
         "median sensor": np.median([astuple(each) for each in sensors], axis=0),
         "bearings": [each.bearing_deg for each in sensors],

@@ -27,8 +27,8 @@ ALGORITHMS = {
     "restarts": Algorithm("evolve.algorithms.restarts:restarts", 64, 4000),
     "staged": Algorithm("evolve.algorithms.staged:staged", 64, 8000, general=False),
     "cma": Algorithm("evolve.algorithms.cma:cma_es", 32, 300),
-    "novelty": Algorithm("evolve.algorithms.novelty:novelty_search", 128, 400),
-    "map-elites": Algorithm("evolve.algorithms.map_elites:map_elites", 128, 400),
+    "novelty": Algorithm("evolve.algorithms.novelty:novelty_search", 128, 550),
+    "map-elites": Algorithm("evolve.algorithms.map_elites:map_elites", 128, 550),
     "steady-state": Algorithm("evolve.algorithms.steady_state:steady_state", 100, 35),
     "generational": Algorithm("evolve.algorithms.generational:generational", 200, 300),
 }

@@ -5,8 +5,11 @@ unlike others. That finds a way out of a dead end, but seldom a controller that 
 So the other half is the evolution strategy, which climbs from the best that has been found.
 
 One score is mostly luck. A find becomes the place to climb from only by winning a retest.
+
+A start that is going to succeed mostly shows it early, so there are several, and the best goes on.
 """
 
+from collections.abc import Callable
 from itertools import count
 from typing import Protocol
 
@@ -16,11 +19,15 @@ from ribs.emitters.operators import IsoLineOperator
 
 from evolve.algorithms.es import evolution_strategy
 from evolve.algorithms.protocol import Batch, Generation, Search, fixed_shape
+from evolve.algorithms.restarts import best_of
 from evolve.genomes import Encoding
 from evolve.genomes.connections import Connections
 
 FIRST_SPREAD = 1.0  # the standard deviation of the first explorers' weights
 MUTATION, LINE = 0.3, 0.2  # Vassiliades and Mouret's (2018) Iso+LineDD; the second is their value
+SHRINK = 0.97  # of each child's weights, which would otherwise drift until every node saturates
+STARTS, START_GENERATIONS = 5, 70
+EARLY_GENERATIONS = 60  # for the better of the first two, so that a short run ends well too
 RETEST_EVERY, RETEST_TRIALS = 5, 16  # of the best explorer of each generation since the last
 PATIENCE = 150  # generations with no better retest and no wider bounds
 NICHES = 400  # about how many behaviours an archive tells apart, however many descriptors there are
@@ -76,8 +83,21 @@ class _Climber:
         self.centre = self._origin + self._search.send(fitness)[0][: len(self._origin)]
 
 
-def explore(explorer: Explorer, encoding: Encoding, size: int, seed: int) -> Search:
-    network, bounds, half = fixed_shape(encoding), Bounds(), size // 2
+def explore(
+    explorer: Callable[[int, int], Explorer], encoding: Encoding, size: int, seed: int
+) -> Search:
+    """`explorer` makes one from the number of weights and a seed."""
+    network = fixed_shape(encoding)
+    turns: list[tuple[Search | None, int]] = [
+        (_start(explorer(network.size, own), network, size, own), START_GENERATIONS)
+        for own in np.random.default_rng(seed).integers(2**62, size=STARTS).tolist()
+    ]
+    turns.insert(2, (None, EARLY_GENERATIONS))
+    return best_of(turns, START_GENERATIONS // 2)
+
+
+def _start(explorer: Explorer, network: Connections, size: int, seed: int) -> Search:
+    bounds, half = Bounds(), size // 2
     rng, breeder = np.random.default_rng([seed, 1]), IsoLineOperator(MUTATION, LINE, seed + 1)
     climber = _Climber(network, half, seed + 2, np.zeros(network.size))
     children = rng.normal(0, FIRST_SPREAD, (size - half, network.size))
@@ -87,14 +107,16 @@ def explore(explorer: Explorer, encoding: Encoding, size: int, seed: int) -> Sea
         climbers = climber.ask()
         vectors = np.concatenate([climbers, children, explorer.recall(generation, outdated)])
         table = yield Batch(network.from_vectors(vectors), shared_noise=True, described=True)
-        fitness, behaviour = table[:, 0], table[:, 1:]
-        climber.tell(fitness[: len(climbers)])
-        finds.append(vectors[len(climbers) + fitness[len(climbers) :].argmax()])
+        climber.tell(table[: len(climbers), 0])
+        # Climbers do not breed: they would fill the next generation with what is known already.
+        vectors, explorers = vectors[len(climbers) :], table[len(climbers) :]
+        fitness, behaviour = explorers[:, 0], explorers[:, 1:]
+        finds.append(vectors[fitness.argmax()])
         if bounds.widen(behaviour):
             explorer.rescale(bounds)
             gained = generation
         parents = explorer.parents(vectors, fitness, behaviour, 2 * len(children))
-        children = breeder.ask(parents.reshape(2, *children.shape))
+        children = SHRINK * breeder.ask(parents.reshape(2, *children.shape))
         if generation == 1 or generation % RETEST_EVERY == 0:
             rivals = np.stack([climber.centre, champion, *finds])
             means = yield Batch(network.from_vectors(rivals), RETEST_TRIALS, shared_noise=True)
@@ -107,5 +129,5 @@ def explore(explorer: Explorer, encoding: Encoding, size: int, seed: int) -> Sea
         # The longer that gains have taken, the longer the next is waited for.
         spent = generation - gained >= max(PATIENCE, gained)
         genome = network.from_vectors(champion[None])[0]
-        if outdated := (yield Generation(genome, fitness.max(), fitness.mean(), spent)):
+        if outdated := (yield Generation(genome, table[:, 0].max(), table[:, 0].mean(), spent)):
             record, gained = -np.inf, generation

@@ -4,14 +4,14 @@ import numpy as np
 from ribs.archives import GridArchive
 
 from evolve.algorithms.diversity import NICHES, Array, Bounds, explore
-from evolve.algorithms.protocol import Search, fixed_shape
+from evolve.algorithms.protocol import Search
 from evolve.genomes import Encoding
 
 RESCORE_EVERY = 20  # generations; otherwise one lucky score would hold a cell for ever
 
 
 def map_elites(encoding: Encoding, size: int, seed: int) -> Search:
-    return explore(_Elites(fixed_shape(encoding).size, seed), encoding, size, seed)
+    return explore(_Elites, encoding, size, seed)
 
 
 class _Elites:

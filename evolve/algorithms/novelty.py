@@ -4,7 +4,7 @@ import numpy as np
 from ribs.archives import ProximityArchive
 
 from evolve.algorithms.diversity import NICHES, Array, Bounds, explore
-from evolve.algorithms.protocol import Search, fixed_shape
+from evolve.algorithms.protocol import Search
 from evolve.genomes import Encoding
 
 NEIGHBOURS = 15  # novelty is the mean distance to this many in the archive
@@ -12,7 +12,7 @@ PARENT_SHARE = 1 / 8  # of a generation
 
 
 def novelty_search(encoding: Encoding, size: int, seed: int) -> Search:
-    return explore(_Novelty(fixed_shape(encoding).size, seed), encoding, size, seed)
+    return explore(_Novelty, encoding, size, seed)
 
 
 class _Novelty:

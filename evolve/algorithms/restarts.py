@@ -30,18 +30,26 @@ def restarts(encoding: Encoding, size: int, seed: int) -> Search:
         evolution_strategy(encoding, round(size * start.share), seed + n, start.noise, start.rate)
         for n, start in enumerate(STARTS)
     ]
-    leader = searches[0]
-    for search, start in zip(searches, STARTS, strict=True):
-        for age in range(1, start.generations + 1):
+    turns = zip(searches, (start.generations for start in STARTS), strict=True)
+    return best_of(list(turns), CHALLENGE_EVERY)
+
+
+def best_of(turns: list[tuple[Search | None, int]], challenge_every: int) -> Search:
+    """Each search runs for so many generations, and the leader then goes on. None is the leader."""
+    leader = turns[0][0]
+    assert leader
+    for own, generations in turns:
+        search = own or leader
+        for age in range(1, generations + 1):
             latest = yield from _generation(search)
             if search is leader:
                 champion = latest.champion
-            elif age % CHALLENGE_EVERY == 0:
+            elif age % challenge_every == 0:
                 pair = np.stack([champion, latest.champion])
                 old, new = yield Batch(pair, DECIDING_TRIALS, shared_noise=True)
                 if new > old:
                     leader, champion = search, latest.champion
-            yield latest._replace(champion=champion)
+            yield latest._replace(champion=champion, last=False)
     yield from leader
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from khepera.compute.block import Layout, State, block_at, call, one_lane
 from khepera.compute.jit import Phase
-from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, minimum, where
+from khepera.compute.lanes import LANES, Lanes, lanes_set, lowest_lane, maximum, minimum, where
 from sim.conditions import TYPICAL_OFFSET
 from sim.engine.floor import sweep_patches
 from sim.engine.motors import keep_pace
@@ -137,12 +137,24 @@ def _step_lanes(s: State, live: int) -> None:
                 call(s.hooks, s, _STEP + lane)
 
 
+def _span_path(s: State) -> None:
+    """The width plus the height of the smallest rectangle that holds the path so far."""
+    first = s.steps < 2
+    s.least_x = where(first, s.x, minimum(s.x, s.least_x))
+    s.least_y = where(first, s.y, minimum(s.y, s.least_y))
+    s.most_x = where(first, s.x, maximum(s.x, s.most_x))
+    s.most_y = where(first, s.y, maximum(s.y, s.most_y))
+    s.path_span = (s.most_x - s.least_x) + (s.most_y - s.least_y)
+
+
 def _judge(address: int, live: int) -> None:
     """Score the step just made, and mark in `s.ended` the live lanes whose episodes are over."""
     s = block_at(address, SIM)
     s.steps += 1
     if s.sweeps_patches:
         sweep_patches(s)
+    if s.spans_path:
+        _span_path(s)
     _step_lanes(s, live)
     out_of_steps = s.steps >= s.max_steps
     s.done = where(out_of_steps, 1, s.done)

@@ -16,12 +16,30 @@ from sim.engine.shapes import ROBOT, dot, from_body, from_disc, turned, unit
 from sim.engine.state import SIM
 from sim.engine.walls import nearest_wall
 
+# How much more readily stalling wheels roll back than skid sideways, at the most.
+_TYRE_GRIP = 10.0
 
-def _stalled(s: State, move: Move, touch: Contact) -> Move:
-    """Two wheels that both slip, or both stall, push alike. So their difference steers less."""
-    held_back = touch[0] * absolute(dot(s.cos, s.sin, touch[1], touch[2]))
-    most = held_back * s.stall * s.per_base * 2
-    return move[0], move[1], move[2] - clamp(move[2], -most, most)
+
+def _held_back(s: State, move: Move, touch: Contact, gone: Any, lever: Any, ease: Any) -> Move:
+    """The robot gives way to a surface whose touching point has `gone` so far along its rim.
+
+    Two wheels that both slip, or both stall, push alike, so their difference steers less. Wheels
+    that stall keep their grip, so the robot stops rather than skids along the surface.
+    """
+    depth, normal_x, normal_y = touch
+    facing = dot(s.cos, s.sin, normal_x, normal_y)
+    stalling = s.stall * facing
+    most = absolute(depth * stalling) * s.per_base * 2
+    rolling = stalling * s.stall * _TYRE_GRIP
+    per_skid = fma(rolling, facing, 1)
+    skid = depth / per_skid
+    move = (
+        fma(skid * rolling, s.cos, move[0]),
+        fma(skid * rolling, s.sin, move[1]),
+        move[2] - clamp(move[2], -most, most),
+    )
+    slip = slide(move, touch, lever) - gone
+    return given_way(move, (skid, normal_x, normal_y), slip, s.friction * per_skid, lever, ease)
 
 
 def _push_box(s: State, k: int, touch: Contact, robot_slide: Lanes) -> Lanes:
@@ -53,8 +71,7 @@ def _among_discs(s: State, move: Move, lever: Any, ease: Lanes) -> tuple[Move, L
                 touch = contact(from_disc(s, k, s.x + move[0], s.y + move[1]), s.radius)
             else:
                 s.bumped = where(touch[0] > 0, 1, s.bumped)
-            move = _stalled(s, move, touch)
-            move = given_way(move, touch, slide(move, touch, lever) - gone, s.friction, lever, ease)
+            move = _held_back(s, move, touch, gone, lever, ease)
     return move, deepest
 
 
@@ -62,10 +79,10 @@ def _in_a_crowd(s: State, move: Move, lever: Any, ease: Lanes) -> tuple[Move, La
     deepest = push_crowd(s, move)
     for k in range(s.disc_count):
         touch = contact(from_body(s, k, s.x + move[0], s.y + move[1]), s.radius)
-        move = resisted(s, _stalled(s, move, touch), touch, lever, ease)
         deepest = maximum(touch[0], deepest)
         if not s.disc_movable[k]:
             s.bumped = where(touch[0] > 0, 1, s.bumped)
+        move = _held_back(s, move, touch, 0.0, lever, ease)
     return move, deepest
 
 
@@ -94,7 +111,7 @@ def _move(address: int, _: int) -> None:
         move = x_mm * cos, y_mm * sin, half_turn + half_turn
         wall = contact(nearest_wall(s, s.x + move[0], s.y + move[1]), s.radius)
         if lanes_set(wall[0] > 0):
-            move = resisted(s, _stalled(s, move, wall), wall, lever, ease)
+            move = _held_back(s, move, wall, 0.0, lever, ease)
             s.bumped = where(wall[0] > 0, 1, s.bumped)
         move, deepest = _among_things(s, move, lever, ease)
         touched = deepest + wall[0] > 0

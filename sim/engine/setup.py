@@ -29,6 +29,7 @@ from sim.view import Episode
 from sim.world import Box, Patch
 
 LONGEST_MOVE = 0.75  # of the smallest body's radius
+PATH_SPAN = "_path_span"  # a report for searches, which is measured only when it is asked for
 
 _MAX_MEMORY = 1024  # numbers for each episode
 _WITH_MEMORY = SIM.extended(own=rows(_MAX_MEMORY))
@@ -42,6 +43,8 @@ def view_of(task: Task) -> Layout:
     for name in (*task.model.inputs, *(each.name for each in task.model.other_outputs)):
         place = task.model.rows[name]
         fields[name] = SIM.part("channels", place.start, len(place))
+    if PATH_SPAN in task.reports:
+        fields[PATH_SPAN] = SIM.part("path_span")
     for name in task.memory.keys() & {*fields, "heading_deg"}:
         raise KheperaError(f"An episode already has a field {name!r}. Rename it in `memory`.")
     if min(task.memory.values(), default=1) < 1 or sum(task.memory.values()) > _MAX_MEMORY:
@@ -152,7 +155,7 @@ def _set_reports(block: Block, task: Task, view: Layout) -> None:
     for name in "fitness", "steps", *task.reports:
         lookup("episode field", name, own)
         places += _places(view, name)
-    block.set(report_places=places, report_size=len(places))
+    block.set(report_places=places, report_size=len(places), spans_path=PATH_SPAN in own)
 
 
 def _set_starts(block: Block, task: Task, view: Layout) -> None:

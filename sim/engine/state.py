@@ -51,6 +51,8 @@ SIM = BRAIN.extended(
     right=BRAIN.part("channels", 1, 0),
     **dict.fromkeys(("x", "y", "cos", "sin", "bumped"), LANE),
     **dict.fromkeys(("from_x", "from_y"), LANE),  # where this step began
+    **dict.fromkeys(("least_x", "most_x", "least_y", "most_y", "path_span"), LANE),
+    spans_path=INTEGER,  # only if a search asks
     patch_reached=LANE,
     sweeps_patches=INTEGER,  # only if a hook asks
     **dict.fromkeys(("left_speed", "right_speed"), LANE),  # over the last move

@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# scikit-image and lz4 (which mcap needs) have no builds for a later Python yet.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 LOWEST := .venv-lowest
 
@@ -13,7 +14,7 @@ test: .venv/installed-dev
 # Each `name>=version` in pyproject.toml becomes the constraint `name==version`.
 test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
-	sed -nE 's/.*"([a-z-]+)(\[.*\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > $(LOWEST)/pins.txt
+	sed -nE 's/.*"([a-z-]+)(\[.*\])?>=([0-9.]+)[",].*/\1==\3/p' pyproject.toml > $(LOWEST)/pins.txt
 	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/pins.txt --editable ".[dev]"
 	$(LOWEST)/bin/pytest -q -n auto
 
@@ -26,7 +27,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@

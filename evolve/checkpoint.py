@@ -34,7 +34,7 @@ class Entry(Struct, array_like=True, gc=False):
     revision: int = 1  # of the simulator
 
     @classmethod
-    def of(cls, genomes: Genomes, fitness: NDArray[np.float64], steps: int) -> "Entry":
+    def of(cls, genomes: Genomes, fitness: NDArray[np.float64], steps: int) -> Entry:
         data = fitness.astype("<f8").tobytes()
         return cls(_checksum(genomes, data), steps, data, sim.REVISION)
 

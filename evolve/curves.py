@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def draw_curves(axes: "Axes", histories: list[list[Record]]) -> None:
+def draw_curves(axes: Axes, histories: list[list[Record]]) -> None:
     many, changes = len(histories) > 1, set[float]()
     for index, history in enumerate(filter(None, histories)):
         generation, _, best, mean, revision = np.transpose(history)

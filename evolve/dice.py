@@ -1,14 +1,13 @@
 """Random numbers for compiled operators. The state is one word, and its stream never changes."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.engine.noise import mix
 
-Dice: TypeAlias = NDArray[np.uint64]
+type Dice = NDArray[np.uint64]
 
 
 def new_dice(seed: int) -> Dice:

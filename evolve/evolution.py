@@ -58,7 +58,7 @@ class Noises(NamedTuple):
     best_of_runs: int
 
     @classmethod
-    def of(cls, seed: int) -> "Noises":
+    def of(cls, seed: int) -> Noises:
         return cls(*np.random.SeedSequence(seed).generate_state(5, np.uint64).tolist())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -22,7 +22,7 @@ CHECKPOINT, LOCK = "checkpoint.bin", ".lock"
 _MAX_BYTES = 3 * checkpoint.MAX_BYTES
 _LOCK_WAIT_S = 1  # for the workers of a command that has just been killed
 
-Files: TypeAlias = dict[str, bytes]  # by their paths in the folder, in the order to write them
+type Files = dict[str, bytes]  # by their paths in the folder, in the order to write them
 
 
 class Job(NamedTuple):

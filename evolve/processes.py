@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 import cloudpickle
 
@@ -23,7 +23,7 @@ from khepera.signals import Interrupted
 
 # The runs that have just ended, by index, several times a second. The first news is empty, and
 # comes before any run begins. Closing it stops the runs, and saves them.
-News: TypeAlias = Generator[dict[int, Outcome], None, None]
+type News = Generator[dict[int, Outcome]]
 
 NEWS_EVERY_S = 0.2
 MOST_DEATHS = 3

@@ -66,7 +66,7 @@ def _verdicts(columns: list[tuple[int, ...]], full_scale: int, swept: bool) -> l
             return "ok" if spread >= _RESPONSE * full_scale else "dead"
         return "dead" if not spread and (flicker or (lit and not column[0])) else "ok"
 
-    return list(map(verdict, columns, spreads))
+    return list(map(verdict, columns, spreads, strict=True))
 
 
 def _problems(robot: SerialRobot, verdicts: list[str], swept: bool) -> Iterator[str]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TypeVar
 
 from hardware.link import Link, LinkError, PortLostError, PortSharedError, printable
 from hardware.ports import is_bluetooth
@@ -13,8 +12,6 @@ from hardware.robots import DRIVERS
 from hardware.serial_robot import SerialRobot
 from khepera.errors import KheperaError
 from khepera.models import RobotModel, load_other_robots
-
-T = TypeVar("T")
 
 
 class NoAnswerError(KheperaError):
@@ -52,7 +49,7 @@ def _find_baud(link: Link, attempts: Sequence[tuple[int, bytes]]) -> None:
         try:
             link.ask(ANY_PROXIMITY, silences=2)
             return
-        except (PortLostError, PortSharedError):
+        except PortLostError, PortSharedError:
             raise
         except LinkError:
             if b"ogin:" in link.last_heard or b"assword:" in link.last_heard:
@@ -60,7 +57,7 @@ def _find_baud(link: Link, attempts: Sequence[tuple[int, bytes]]) -> None:
     raise _unanswered(link, {baud for baud, _ in attempts})
 
 
-def _agreed(ask: Callable[[], T]) -> T:
+def _agreed[T](ask: Callable[[], T]) -> T:
     """The same answer twice running, since one spoilt reply must not choose the dialect."""
     answer = ask()
     for _ in range(5):

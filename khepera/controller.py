@@ -1,7 +1,5 @@
 """The one form that every controller takes. docs/controller.md specifies its arithmetic."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -2,9 +2,6 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class KheperaError(Exception):
@@ -24,7 +21,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"{hint}Choose from: {', '.join(known)}."
 
 
-def lookup(what: str, name: str, table: Mapping[str, T]) -> T:
+def lookup[T](what: str, name: str, table: Mapping[str, T]) -> T:
     if name not in table:
         raise KheperaError(f"There is no {what} {name!r}. {suggest(name, table)}")
     return table[name]

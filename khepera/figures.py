@@ -16,13 +16,13 @@ def literal(text: object) -> str:
     return str(text).encode(errors="replace").decode().replace("$", r"\$")
 
 
-def rendered(figure: "Figure", suffix: str, dpi: int = 110) -> bytes:
+def rendered(figure: Figure, suffix: str, dpi: int = 110) -> bytes:
     buffer = BytesIO()
     figure.savefig(buffer, format=suffix.lstrip("."), dpi=dpi)
     return buffer.getvalue()
 
 
-def save_figure(figure: "Figure", path: Path) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".png", ".svg"):
         raise KheperaError(f"Cannot draw this as {path.name}. End the name in .png or .svg.")

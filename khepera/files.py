@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import msgspec.inspect
 
 from khepera.errors import KheperaError, suggest
-
-T = TypeVar("T")
 
 MAX_TOML_BYTES = 1 << 20
 UPDATE = "Update your checkout of khepera, and run `pip install .` in it."
@@ -65,7 +63,7 @@ def read_text(path: Path, what: str, limit: int) -> str:
         ) from None
 
 
-def read_toml(path: Path, what: str, schema: type[T]) -> T:
+def read_toml[T](path: Path, what: str, schema: type[T]) -> T:
     text = read_text(path, what, MAX_TOML_BYTES)
     try:
         return msgspec.convert(tomllib.loads(text), schema)

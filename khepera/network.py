@@ -117,7 +117,7 @@ class Wiring(NamedTuple):
     sources: NDArray[np.int64]  # rows of `values`
 
     @classmethod
-    def of(cls, controller: Controller) -> "Wiring":
+    def of(cls, controller: Controller) -> Wiring:
         nodes = controller.nodes
         # Nodes update in place, so only a source that has already moved on needs its old copy.
         sources = [

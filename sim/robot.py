@@ -69,7 +69,7 @@ class SimulatedRobot(Robot):
         self._final_outcome: dict[str, Any] | None = None
 
     @property
-    def arena(self) -> "SimulatedRobot":
+    def arena(self) -> SimulatedRobot:
         return self
 
     def now(self) -> float:

@@ -46,7 +46,7 @@ class Sensors(Struct, frozen=True, forbid_unknown_fields=True):
 class Source(NamedTuple):
     """What `load_task` made a task from."""
 
-    loaded: "Task"
+    loaded: Task
     files: Mapping[str, bytes]  # by their names in a run's copy; none for a built-in task
     changed: bool = False  # a program has since varied the task, so its name no longer tells all
 
@@ -124,7 +124,7 @@ class Task:
         hooks = self.start, self.step, self.finish
         yield "hooks must be plain functions", all(hasattr(hook, "__code__") for hook in hooks)
 
-    def under(self, conditions: str | None = None) -> "Task":
+    def under(self, conditions: str | None = None) -> Task:
         """This task under `varied`, `nominal` or `paper` conditions, or else under its own."""
         known = {each.name: each for each in (VARIED, NOMINAL, self.paper, self.conditions) if each}
         chosen = lookup("set of conditions", conditions or self.conditions.name, known)

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeAlias
+from typing import Any
 
-Inbox: TypeAlias = SimpleQueue[Any]
+type Inbox = SimpleQueue[Any]
 
 # By process, since a forked one inherits the inboxes but not their threads.
 _idle: defaultdict[int, list[Inbox]] = defaultdict(list)

@@ -129,7 +129,7 @@ class World:
             raise KheperaError("A world's friction must be between 0 and 100.")
         try:
             points = np.asarray_chkfinite([(x, y) for x, y in self.start_in], float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise KheperaError("`start_in` is a list of points, as in [(100, 200)].") from None
         object.__setattr__(self, "start_in", tuple(map(tuple, points.tolist())))
         limits = {

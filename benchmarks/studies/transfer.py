@@ -98,7 +98,7 @@ class Mock:
             pilot = Autopilot(robot, controller)
             pilot.drive(seconds=ROAM_S, observe=lambda _: poses.append(body.pose[:2]))
         places = poses[:: round(1 / controller.period_s)]
-        return body.bumps, sum(map(math.dist, places, places[1:])) / 1000
+        return body.bumps, sum(map(math.dist, places[:-1], places[1:], strict=True)) / 1000
 
 
 def _day(data: Path, scratch: Path, day: int) -> Path:

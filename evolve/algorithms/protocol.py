@@ -5,7 +5,7 @@ answers that it was told. That is why a checkpoint needs to hold only those answ
 """
 
 from collections.abc import Generator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ class Generation(NamedTuple):
     last: bool = False  # the search has nothing left to gain
 
 
-Search: TypeAlias = Generator[Batch | Generation, Any, None]
+type Search = Generator[Batch | Generation, Any]
 
 
 def require_memory(population: int, bytes_each: int) -> None:

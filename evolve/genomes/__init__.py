@@ -1,6 +1,6 @@
 """Encodings: how rows of numbers stand for controllers, and how they vary."""
 
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from evolve.dice import Dice
 from khepera.controller import Controller
 from khepera.network import pruned
 
-Genomes: TypeAlias = NDArray[np.float32]  # one row each
+type Genomes = NDArray[np.float32]  # one row each
 
 
 class Encoding(Protocol):

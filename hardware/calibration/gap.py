@@ -89,7 +89,7 @@ def reality_gap(log: Log, profile: Profile | None = None, start: Start | None = 
     wheels = wheel_response(log)
     findings = _timing(log)
     findings.append(
-        Finding("steps that stalled or lost count", breaks(log).sum(), 0, 0, _LINK_ADVICE)
+        Finding("steps that stalled or lost count", int(breaks(log).sum()), 0, 0, _LINK_ADVICE)
     )
     if wheels:
         findings += _wheels(log, wheels, profile, variation)

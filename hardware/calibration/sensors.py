@@ -28,7 +28,7 @@ class Sweep(NamedTuple):
     readings: Array
 
     @classmethod
-    def of(cls, table: Table) -> "Sweep":
+    def of(cls, table: Table) -> Sweep:
         gaps, directions = np.meshgrid(table.gaps_mm, table.directions_deg, indexing="ij")
         return cls(gaps.ravel(), directions.ravel(), table.readings.reshape(gaps.size, -1))
 

@@ -77,7 +77,7 @@ class LogReader:
             if not (batch := list(islice(rows, _BATCH))):
                 return
 
-    def _read_records(self) -> Generator[Any, None, None]:
+    def _read_records(self) -> Generator[Any]:
         try:
             with _LeashedFile(self.path) as self._file:
                 yield from self._records_up_to_any_cut()
@@ -85,7 +85,7 @@ class LogReader:
             raise self._damaged("its checksum does not match") from None
         except InvalidMagic:
             raise self._foreign() from None
-        except (OverflowError, MemoryError):
+        except OverflowError, MemoryError:
             raise self._damaged("it states an impossible length") from None
         except (McapError, ValueError) as error:
             raise self._damaged(str(error)) from None

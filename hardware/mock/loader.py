@@ -79,7 +79,7 @@ class MockLoader:
 
         try:
             kind, address, _, data = bincopy.unpack_srec(record.decode("ascii").strip())
-        except (bincopy.Error, ValueError):
+        except bincopy.Error, ValueError:
             self._fail("bad record")
             return
         if kind in "123":

@@ -20,7 +20,7 @@ class Mode(IntEnum):
 class Motors:
     """Counts and speeds are in the model's units."""
 
-    def __init__(self, body: "SimulatedRobot") -> None:
+    def __init__(self, body: SimulatedRobot) -> None:
         self.body = body
         model = body.model
         self._counts_per_tick = model.speed_unit_mm_s * _TICK_S / model.count_mm  # at speed 1

@@ -99,7 +99,7 @@ def _own_world(hints: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str,
     return own
 
 
-def build_body(options: MockOptions) -> "SimulatedRobot":
+def build_body(options: MockOptions) -> SimulatedRobot:
     from hardware.mock import wall
     from sim.tasks import load_task
 
@@ -112,7 +112,7 @@ def build_body(options: MockOptions) -> "SimulatedRobot":
     return _body_type(options)(task, **{name: getattr(options, name) for name in own})
 
 
-def _body_type(options: MockOptions) -> Callable[..., "SimulatedRobot"]:
+def _body_type(options: MockOptions) -> Callable[..., SimulatedRobot]:
     from hardware.mock.measured import MeasuredRobot
     from sim.robot import SimulatedRobot
 

@@ -52,7 +52,8 @@ class Command:
                 raise KheperaError(f"A command must be one line of plain text, not {text!r}.")
             return f"{text}\n".encode()
         values = [self._checked(*each) for each in zip(arguments, self.takes, strict=True)]
-        return f"{','.join([self.letter, *map('{}{}'.format, self._marks, values)])}\n".encode()
+        fields = map("{}{}".format, self._marks, values, strict=False)
+        return f"{','.join([self.letter, *fields])}\n".encode()
 
     def decode(self, line: bytes) -> tuple | None:
         """The arguments in a line that the robot received, or None if they are not right."""
@@ -101,7 +102,7 @@ def _width(value: int) -> int:
 
 def _within(fields: Sequence[bytes], ranges: Sequence[range]) -> tuple[int, ...] | None:
     values = tuple(map(int, fields))
-    fits = len(values) == len(ranges) and all(map(operator.contains, ranges, values))
+    fits = len(values) == len(ranges) and all(map(operator.contains, ranges, values, strict=True))
     return values if fits else None
 
 

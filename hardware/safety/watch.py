@@ -104,7 +104,7 @@ class Watch:
                     return True
         except NoPortError:
             raise
-        except (OSError, KheperaError):
+        except OSError, KheperaError:
             self._drop_port()
         return False
 

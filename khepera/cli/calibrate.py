@@ -2,7 +2,6 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -17,8 +16,6 @@ from khepera.models import robot_model
 from khepera.profile import Profile
 from khepera.robot import Robot
 from khepera.terminal import Count, Json, report, say
-
-T = TypeVar("T")
 
 _TRIES = 3
 
@@ -89,7 +86,7 @@ def _from_robot(cable: Cable, out: Path, yes: bool) -> Calibration:
     return result
 
 
-def _tried(measure: Callable[[], T]) -> T | None:
+def _tried[T](measure: Callable[[], T]) -> T | None:
     for _ in range(_TRIES):
         try:
             return measure()

@@ -63,7 +63,7 @@ def compare(
 
 def _start(
     log: Log, robot: Profile, task: str | None, start: int | None, pose: tuple | None
-) -> "Start | None":
+) -> Start | None:
     """A mock's log says where it began. For a real robot, the user must."""
     from hardware.calibration.gap import Start
     from sim.simulation import Pose
@@ -91,7 +91,7 @@ def _start(
     return Start(world, (start or 0) % 2**32, seed, Pose(*pose) if pose else None)
 
 
-def _report(gap: "Gap", picture: Path, as_json: bool) -> None:
+def _report(gap: Gap, picture: Path, as_json: bool) -> None:
     facts = {
         "steps": len(gap.log),
         "figures": {

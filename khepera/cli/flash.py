@@ -159,7 +159,7 @@ def _flash_linux(
     ]
 
 
-def _described(image: "Image") -> Report:
+def _described(image: Image) -> Report:
     rehearsed, period_ms = emulator_installed(), image.controller.period_s * 1000
     result = {
         "model": image.controller.model.name,

@@ -6,7 +6,7 @@ Python sees a block as NumPy arrays, `block.x[lane]`. Compiled code sees it eith
 
 import operator
 import zlib
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 
 from khepera.compute.lanes import FLOATS, LANES, LanesType, fenced
 
-State: TypeAlias = Any  # a block as compiled code sees it
+type State = Any  # a block as compiled code sees it
 
 _ALIGNMENT = 64  # a cache line, and the widest vector
 _I8_POINTER, _I64 = ir.IntType(8).as_pointer(), ir.IntType(64)
@@ -61,7 +61,7 @@ class Layout(types.Type):
     that layout as `e._whole`.
     """
 
-    def __init__(self, whole: "Layout | None" = None, /, **fields: Field) -> None:
+    def __init__(self, whole: Layout | None = None, /, **fields: Field) -> None:
         self.whole, self.fields = whole, fields
         self.offsets, self.size = {}, 0
         for name, field in fields.items():
@@ -81,7 +81,7 @@ class Layout(types.Type):
             for name, field in self.fields.items()
         }
 
-    def extended(self, **fields: Field) -> "Layout":
+    def extended(self, **fields: Field) -> Layout:
         """Code compiled for this layout also runs on blocks of the extended one."""
         return Layout(**self.fields, **fields)
 

@@ -60,7 +60,7 @@ class Phase:
         return function in self._linked[1].helpers
 
     @cached_property
-    def _linked(self) -> tuple[FunctionType, "_Linker"]:
+    def _linked(self) -> tuple[FunctionType, _Linker]:
         linker = _Linker(self.checked)
         return linker.link(self.function, self.bindings), linker
 

@@ -7,7 +7,7 @@ and fused only by `fma`. So a lane's result depends neither on its neighbours no
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -25,7 +25,7 @@ from numba.extending import (
 LANES = 32
 ALL_LANES = (1 << LANES) - 1  # sets of lanes are the bits of an integer
 
-Lanes: TypeAlias = Any  # exists only in compiled code
+type Lanes = Any  # exists only in compiled code
 
 
 class LanesType(types.Type):

@@ -25,7 +25,7 @@ class Grid(NamedTuple):
     columns: int
 
     @classmethod
-    def of(cls, world: World, radius_mm: float) -> "Grid":
+    def of(cls, world: World, radius_mm: float) -> Grid:
         width, height = world.width_mm, world.height_mm
         cell_mm = max(radius_mm / _CELLS_A_RADIUS, math.sqrt(width * height / _MOST_CELLS))
         return cls(cell_mm, *(int(mm / cell_mm) + COARSE for mm in (height, width)))

@@ -69,7 +69,7 @@ class Regions:
         drawing = self._part(x.min(), x.max(), y.min(), y.max())
         reaches_far = max(self._spans[n] for n in closed) > drawing.size / 3
         fills_it = self._areas[list(closed)].sum() > np.isin(drawing, list(self._outside)).sum()
-        return drawing.size > self.labels.size / 4 and (reaches_far or fills_it)
+        return drawing.size > self.labels.size / 4 and bool(reaches_far or fills_it)
 
     def _holds(self, n: int) -> bool:
         """Whether something stands in it."""

@@ -46,7 +46,7 @@ def read_picture(path: Path) -> Image.Image:
         image = image.convert("RGBA")
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         raise KheperaError(f"{path} is not a whole PNG picture. Save it again as PNG.") from None
     picture = Image.new("RGB", image.size, "white")
     picture.paste(image, mask=image)

@@ -1,6 +1,6 @@
 """What controllers from the default search keep in the second world.
 
-python -m benchmarks.studies.second_world maze examples/desk/*.toml --seeds 301 302 303
+python -m benchmarks.studies.second_world maze examples/desk/*.toml --seeds 401 402 403
 
 Where a task has an arrival, the share kept is that of the arrivals, and else of the fitness.
 """
@@ -37,7 +37,7 @@ def kept(name: str, seed: int) -> tuple[float, float]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="+")
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(301, 311))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(401, 411))
     given = parser.parse_args()
     for name in given.tasks:
         home, shares = np.transpose([kept(name, seed) for seed in given.seeds])

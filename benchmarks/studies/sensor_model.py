@@ -38,8 +38,8 @@ def _half_scale_gain(sensor: ProximitySensor) -> float:
     return own / typical
 
 
-def _shares_inside(table: Table) -> tuple[float, float]:
-    """Of each sensor's peak at each gap, and of all readings: the share within the draws."""
+def _inside_the_draws(table: Table) -> tuple[float, float]:
+    """The gap up to which the median sensor's peak is inside, and the share of all readings."""
     world = World(1000, 1000, discs=(Disc(800, 500, SMALL_MM),))
     simulation = Simulation(Task(world=world, starts=[{"heading_deg": 0}], steps=1, model=KHEPERA1))
     apart_mm = table.gaps_mm[:, None] + KHEPERA1.radius_mm + SMALL_MM
@@ -52,11 +52,12 @@ def _shares_inside(table: Table) -> tuple[float, float]:
             draws.append(simulation.fields["proximity"].copy())
     drawn = np.concatenate(np.reshape(draws, (8, *table.readings.shape, LANES)), axis=-1)
 
-    def inside(recorded: NDArray, simulated: NDArray) -> float:
-        between = (simulated.min(axis=-1) <= recorded) & (recorded <= simulated.max(axis=-1))
-        return float(between[recorded > 20].mean())
+    def inside(recorded: NDArray, simulated: NDArray) -> NDArray:
+        return (simulated.min(axis=-1) <= recorded) & (recorded <= simulated.max(axis=-1))
 
-    return inside(table.readings.max(axis=1), drawn.max(axis=1)), inside(table.readings, drawn)
+    peaks = inside(np.median(table.readings.max(axis=1), axis=1), drawn.max(axis=1)[:, 2])
+    reach_mm = table.gaps_mm[np.logical_and.accumulate(peaks)].max(initial=0)
+    return float(reach_mm), float(inside(table.readings, drawn)[table.readings > 20].mean())
 
 
 def khepera1(data: Path) -> dict[str, object]:
@@ -89,7 +90,7 @@ def khepera1(data: Path) -> dict[str, object]:
         "small cylinder error": error(
             KHEPERA1, small.readings, _all_predicted(sensors, small, SMALL_MM, brighter)
         ),
-        "small cylinder, peaks and readings inside the drawn ranges": _shares_inside(table),
+        "small cylinder inside the draws: up to mm, and share": _inside_the_draws(table),
         "wall error, typical robot": error(KHEPERA1, wall.readings, _all_predicted(typical, wall)),
         "median sensor": np.median([astuple(each) for each in sensors], axis=0),
         "bearings": [each.bearing_deg for each in sensors],

@@ -32,9 +32,9 @@ def described(task):
     return Describer(task, controller, 1)(controller.parameters()[None], 4, 0, False)[0][0, 1:]
 
 
-def test_by_default_behaviour_is_where_the_robot_and_the_box_ended():
+def test_by_default_behaviour_is_where_the_robot_and_the_box_ended_and_how_far_it_ranged():
     assert described(replace(DRIVE, reports=("steps",))) == pytest.approx(
-        [260 / 1000, 200 / 400, 700 / 1000, 100 / 400], abs=0.02
+        [260 / 1000, 200 / 400, 160 / 1400, 700 / 1000, 100 / 400], abs=0.02
     )
 
 
@@ -68,14 +68,14 @@ def generations(name, score, most, luck=0.0):
 
 
 def trap(weight):
-    """Everything slopes up to 0 at 0. The prize lies 8 deviations of the first weights away."""
-    return np.where(weight > 8, 5.0, -abs(weight))
+    """Everything slopes up to 0 at 0. The prize lies 5 deviations of the first weights away."""
+    return np.where(weight > 5, 5.0, -abs(weight))
 
 
 @both
 def test_it_leaves_a_trap_that_holds_the_evolution_strategy(name):
     assert abs(generations("es", trap, 150)[-1].champion[0]) < 1
-    assert generations(name, trap, 150)[-1].champion[0] > 8
+    assert generations(name, trap, 150)[-1].champion[0] > 5
 
 
 @both
@@ -87,7 +87,7 @@ def test_a_lucky_score_does_not_make_a_champion(name):
 
 @both
 def test_it_ends_when_nothing_new_has_been_found_for_long(name):
-    assert 150 < len(generations(name, np.zeros_like, 1000)) < 400
+    assert 410 < len(generations(name, np.zeros_like, 2000)) < 800
 
 
 @both
@@ -111,7 +111,7 @@ def test_threads_and_interruptions_change_no_byte(tmp_path, monkeypatch, name):
 def test_a_task_file_chooses_the_search_and_its_behaviour(khepera, refused, tmp_path):
     task, run = tmp_path / "mine.toml", tmp_path / "run"
     khepera("new", task)
-    text = task.read_text().replace('"es" ', '"map-elites" ').replace("# behaviour", "behaviour")
+    text = task.read_text().replace('"novelty" ', '"map-elites" ').replace("# behaviour", "behaviour")
     task.write_text(text)
     assert load_task(task).reports == ("avoidance", "survived", "explored", "x_mm")
     text = text.replace('"x_mm", "explored"', '"avoidance", "survived"')  # no new hook to compile

@@ -29,5 +29,5 @@ task = Task(
     memory={"x0": 1, "y0": 1},  # your own fields of `e`, and how many numbers each holds
     network="layered:4",
     population=128,
-    generations=200,
+    generations=550,
 )

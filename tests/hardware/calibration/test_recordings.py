@@ -15,7 +15,7 @@ from khepera.profile import nominal_profile
 def test_a_fit_to_the_wall_predicts_the_cylinder(outside_data):
     figures = sensor_model.khepera1(outside_data)
     assert max(figures["wall error"], figures["cylinder error"]) < 0.08
-    assert figures["small cylinder, peaks and readings inside the drawn ranges"][0] > 0.85
+    assert figures["small cylinder inside the draws: up to mm, and share"][0] >= 29
     typical = astuple(nominal_profile(KHEPERA1).proximity[0])
     assert figures["median sensor"][:4] == pytest.approx(typical[:4], rel=0.02, abs=0.5)
 

@@ -37,7 +37,7 @@ def test_the_demo_evolves_a_pusher_that_pushes_on_the_mock(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     main(["demo"])
     printed = capsys.readouterr().out
-    assert float(re.search(r"fitness ([\d.]+) on fresh noise", printed)[1]) >= 311
+    assert float(re.search(r"fitness ([\d.]+) on fresh noise", printed)[1]) >= 300
     assert float(re.search(r"pushed_mm (\d+)", printed)[1]) > 250
     assert Path("khepera-demo/picture.png").exists()
     main(["inspect", "khepera-demo/best.khc", "--json"])

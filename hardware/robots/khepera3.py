@@ -53,6 +53,7 @@ _UNSTAMPED = {**KHEPERA_III.commands, "proximity": Command("N", gives=_III_RING[
 # In the wire's units. The manual's speed control begins at 2000.
 _SLOWEST_ORDER, _STILL = 2000, 200
 _CHECK_S = 0.2  # also the time that a wheel is given to start
+_RECHECK_S = 0.02  # a wheel that reverses is still for a moment too
 _MOST_RESETS = 15  # in a row, before the wheel is taken to be held for good
 
 
@@ -85,13 +86,19 @@ class Khepera3Robot(SerialRobot):
         )
         super()._move(name, left, right)
 
+    def _still(self, wheels: list[int]) -> list[int]:
+        speeds = self._ask("speeds")
+        return [wheel for wheel in wheels if abs(speeds[wheel]) < _STILL]
+
     def _has_stalled(self) -> bool:
         now_s = self.clock.now()
         if now_s < min(self._check_at_s):
             return False
-        wheels = list(zip(self._check_at_s, self._ask("speeds"), strict=True))
+        due = [wheel for wheel, at_s in enumerate(self._check_at_s) if at_s <= now_s]
         self._check_at_s = tuple(max(at_s, now_s + _CHECK_S) for at_s in self._check_at_s)
-        if not any(at_s <= now_s and abs(speed) < _STILL for at_s, speed in wheels):
+        if still := self._still(due):
+            self.clock.sleep_until(now_s + _RECHECK_S)
+        if not (still and self._still(still)):
             self._resets = 0
             return False
         self.stalls += not self._resets

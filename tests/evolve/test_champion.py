@@ -32,7 +32,7 @@ def test_the_best_generation_is_kept_and_not_the_last(monkeypatch):
     monkeypatch.setattr(es, "evolution_strategy", peaks_early)
     start = {"x": 500, "y": 500, "heading_deg": 0}
     task = Task(world=World(1000, 1000), steps=10, step=progress, starts=[start])
-    outcome = evolve(task.under("nominal"), generations=60, network="layered:0", threads=1)
+    outcome = evolve(task.under("nominal"), generations=60, network="layered:0", algorithm="es")
     assert [node.bias for node in outcome.controller.nodes] == [1, 1]
     assert outcome.last.nodes[0].bias == pytest.approx(1 / 41)
     assert outcome.fitness == pytest.approx(80 * np.tanh(1), rel=0.1)  # mm in one second

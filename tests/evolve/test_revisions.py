@@ -74,7 +74,7 @@ def test_a_run_goes_on_from_its_stored_state(khepera, tmp_path, revise, options,
 @pytest.mark.parametrize("cause", ["another algorithm", "no checkpoint"])
 def test_else_it_goes_on_from_its_best(khepera, tmp_path, revise, monkeypatch, cause):
     one, other = tmp_path / "one", tmp_path / "other"
-    history = evolve("box-pushing", one, algorithm="es", generations=30).history
+    history = evolve("box-pushing", one, algorithm="es", generations=30, seed=1).history
     champion = load_controller(one)
     revise()
     if cause == "no checkpoint":

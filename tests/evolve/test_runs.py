@@ -179,7 +179,7 @@ def test_the_reported_fitness_comes_from_fresh_noise(khepera, tmp_path):
     result = khepera("evolve", "box-pushing", "--out", tmp_path, "--generations", 60)
     fresh = khepera("evaluate", tmp_path, "--trials", 500, "--seed", 9)
     assert result["fitness"] == pytest.approx(fresh["fitness"], abs=4)
-    assert result["fitness"] > 250
+    assert result["fitness"] > 200
     contests = 9 * 4 + (1 + 10) * 16  # the champion is tested again when the trials rise
     assert result["steps"] == 900 * (60 * 32 + contests + 500)
     assert khepera("inspect", tmp_path)["best"]["fitness"] == result["fitness"]

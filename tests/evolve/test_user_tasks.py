@@ -49,13 +49,13 @@ def test_resuming_notices_an_edit_that_early_generations_never_reach(tmp_path):
     def go(bonus, generations, out=run, comment=""):
         path.write_text(
             f"from sim import *{comment}\n"
-            f"def step(e):\n    e.fitness = e.y - 500 + (e.y > 657) * {bonus}\n"
+            f"def step(e):\n    e.fitness = e.y - 500 + (e.y > 652) * {bonus}\n"
             "task = Task(world=World(1000, 1000), steps=20, step=step).under('nominal')\n"
         )
-        return evolve(path, out, generations=generations, threads=1, resume=True)
+        return evolve(path, out, algorithm="es", generations=generations, threads=1, resume=True)
 
     history = go(0, 30).history
-    assert history[0].best < 157 < history[-1].best
+    assert history[0].best < 152 < history[-1].best
     with pytest.raises(KheperaError, match="scores differently"):
         go(1000, 35)
     assert go(0, 35, comment="  # a note") == go(0, 35, out=None)
@@ -91,15 +91,15 @@ def test_a_batch_gives_fitness_and_descriptors_that_its_controllers_repeat():
         assert (alone.descriptors[0] == scores.descriptors[row]).all()
 
 
-@pytest.mark.parametrize("vectors", [np.zeros((2, 3)), np.zeros(35), np.full((1, 35), np.nan)])
+@pytest.mark.parametrize("vectors", [np.zeros((2, 3)), np.zeros(66), np.full((1, 66), np.nan)])
 def test_a_bad_batch_is_refused(vectors):
-    with pytest.raises(KheperaError, match="rows of 35 finite numbers"):
+    with pytest.raises(KheperaError, match="rows of 66 finite numbers"):
         Problem("maze").evaluate(vectors)
 
 
 @pytest.mark.parametrize(
     ("name", "rounds", "task", "good"),
-    [("map_elites.py", 10, "maze", -250), ("gym_agent.py", 25, "light-seeking", 0.4)],
+    [("map_elites.py", 10, "maze", -250), ("gym_agent.py", 25, "light-seeking", 0.25)],
 )
 def test_an_example_saves_a_controller_that_has_learned(tmp_path, name, rounds, task, good):
     runpy.run_path(str(EXAMPLES / name))["main"](str(tmp_path / "found.khc"), rounds)

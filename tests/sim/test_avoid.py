@@ -57,5 +57,6 @@ def test_the_shipped_controller_scores_what_it_says_and_roams_five_minutes():
     controller, task = load_controller("builtin:avoid"), load_task("avoid")
     fitness = evaluate(controller, task, 50, threads=1).fitness[0]
     assert fitness == pytest.approx(controller.origin.fitness, abs=0.01)
-    long_run = evaluate(controller, replace(task, steps=3000), 25, threads=1)
-    assert long_run.steps > 0.99 * 3000 * 25 * len(task.starts)  # a touch ends an episode
+    for conditions, share in ("nominal", 0.99), ("varied", 0.9):
+        long_run = evaluate(controller, replace(task.under(conditions), steps=3000), 25, threads=1)
+        assert long_run.steps > share * 3000 * 25 * len(task.starts)

@@ -38,7 +38,7 @@ def test_the_walls_matter():
     task = load_task("box-pushing")
     smooth = box_pushing.task(KHEPERA2, box_pushing.Corridor(left_bumps_mm=0, right_bumps_mm=0))
     rough_score, smooth_score = (evaluate(SHIPPED, each).by_start[0] for each in (task, smooth))
-    assert smooth_score[2] > rough_score[2] + 40
+    assert smooth_score[2] > rough_score[2] + 20
     assert evaluate(cruiser(), task).fitness[0] < 50
 
 

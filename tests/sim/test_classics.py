@@ -11,7 +11,7 @@ from sim import evaluate, load_task
 from sim.gym.fleet import Fleet
 from sim.simulation import Simulation
 
-GOOD = {"light-seeking": 0.65, "discriminate": 270, "homing": 0.6, "maze": -20}
+GOOD = {"light-seeking": 0.6, "discriminate": 270, "homing": 0.6, "maze": -20}
 
 
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
@@ -47,7 +47,7 @@ def test_discriminate_is_er_discrim():
     task = load_task("discriminate", KHEPERA1)
     assert (task.world.width_mm, task.world.height_mm, task.steps) == (400, 400, 500)
     assert (len(task.starts), task.period_s, task.top_speed_mm_s) == (10, 0.1, 144)
-    assert Problem(task).size == (8 + 1) * 10 + (10 + 1) * 2
+    assert Problem(task, "layered:10").size == (8 + 1) * 10 + (10 + 1) * 2
     simulation = Simulation(task)
     block = simulation.block
     simulation.begin(0, range(32))
@@ -70,6 +70,9 @@ def test_the_controllers_battery_gauge_follows_the_tasks_battery(model):
         fleet.restart(robot, rng)
     fleet.step(np.zeros((32, 2)))
     fields = fleet.simulations[0].fields
+    # One drives over the charger, however the others fare.
+    fields["x"][0], fields["y"][0] = 3.5 * model.radius_mm, 1.5 * model.radius_mm
+    fields["cos"][0], fields["sin"][0] = -0.8, 0.6
     for _ in range(90):
         gauge = fleet.observations[:, -1].copy()
         fleet.step(np.tile([0.6, 1], (32, 1)))

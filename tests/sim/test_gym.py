@@ -61,7 +61,7 @@ def test_an_agent_sees_the_battery_run_out():
 
 
 def test_a_controller_scores_alike_as_an_agent_and_in_the_evaluator():
-    controller = load_controller("builtin:light-seeking")
+    controller = load_controller("builtin:avoid")
 
     def policy(observation):
         values = list(observation)
@@ -69,9 +69,9 @@ def test_a_controller_scores_alike_as_an_agent_and_in_the_evaluator():
             values.append(np.tanh(node.bias + sum(k.weight * values[k.source] for k in node.links)))
         return [values[wheel] for wheel in controller.outputs]
 
-    env = KheperaEnv("light-seeking")
+    env = KheperaEnv("avoid")
     returns = [play(env, policy, seed)[0] for seed in range(12)]
-    expected = evaluate(controller, load_task("light-seeking"), threads=1).fitness[0]
+    expected = evaluate(controller, load_task("avoid"), threads=1).fitness[0]
     assert np.median(returns) == pytest.approx(expected, abs=0.05)
 
 

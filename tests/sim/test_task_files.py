@@ -2,11 +2,13 @@
 
 import math
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scenes import EXACT
 from simple_controllers import cruiser
 
 from khepera.errors import KheperaError
@@ -78,9 +80,8 @@ def straight_run(tmp_path, duration_s, end_on="", box_y=300):
         patches = [{{ x = 850, y = 650, radius_mm = 9 }}, {{ x = 450, y = 250, radius_mm = 40 }}]
         [fitness]
         {weights}""")
-    task = load_task(path, conditions="nominal")
+    task = replace(load_task(path), conditions=EXACT)
     simulation = Simulation(task, cruiser(period_s=0.1))
-    simulation.block.wheel_noise[0] = 0
     ended = False
     while not ended:
         simulation.sense(), simulation.think(), simulation.move()
@@ -96,6 +97,8 @@ def test_each_term_scores_what_its_name_says(tmp_path):
         **{"explored": 0.05, "x_mm": 550, "y_mm": 250, "moved_mm": 400, "to_lamp_mm": 300},
         **{"to_patch_mm": 500, "to_box_mm": 58, "box_moved_mm": box_x - 308},
         "box_to_patch_mm": math.hypot(850 - box_x, 400),
+        "arrived": 1,
+        "progress": 1 - 500 / math.hypot(700, 400),
         "avoidance": 1 - terms["closeness"],
         "fitness": sum((index - 3) * terms[name] for index, name in enumerate(TERMS)),
     }

@@ -1,4 +1,5 @@
 from pathlib import Path
+from statistics import median
 
 import pytest
 from msgspec import structs
@@ -47,8 +48,8 @@ def test_the_simulator_itself_does_not_depart(khepera, logged):
 
 
 def test_lagging_motors_are_told_from_weak_ones(logged):
-    found = departures(logged("motor_lag_s=0.15"))
-    assert found == {"reading to wheels (ms)": pytest.approx(150 + 15, abs=10)}
+    found = departures(logged("motor_lag_s=0.3"))
+    assert found == {"reading to wheels (ms)": pytest.approx(300 + 15, abs=10)}
 
 
 def test_a_weak_wheel_is_named(logged):
@@ -91,8 +92,9 @@ def test_other_sensors_depart_until_their_profile_is_given(khepera, logged):
     save_robot("odd.toml", offset=220, noise=30)
     log = logged("profile=odd.toml")
     figures = khepera("compare", log)["figures"]
-    assert figures["sensor 6, lowest level"]["measured"] == pytest.approx(220, abs=12)
-    assert figures["sensor 6, noise"]["measured"] == pytest.approx(30, abs=6)
+    for name, true, error in ("lowest level", 220, 20), ("noise", 30, 6):  # a wall is never far
+        measured = median(figures[f"sensor {n}, {name}"]["measured"] for n in range(8))
+        assert measured == pytest.approx(true, abs=error)
     assert all(figures[name]["departs"] for name in (SENSORS, "sensor 6, noise"))
     assert khepera("compare", log, "--profile", "odd.toml")["advice"] == []
 

@@ -62,7 +62,7 @@ def test_the_shipped_box_pusher_scores_as_it_does_in_the_simulator(khepera):
     controller = load_controller("builtin:box-pushing")
     scores = evaluate(controller, load_task("box-pushing", conditions="nominal"), 50)
     starts = range(scores.by_start.shape[1])
-    ports = [f"mock://?conditions=nominal&motor_lag_s=0&start={start}" for start in starts]
+    ports = [f"mock://?conditions=nominal&start={start}" for start in starts]
     results = [khepera("flash", "builtin:box-pushing", "--port", port) for port in ports]
     fitness = np.mean([result["outcome"]["fitness"] for result in results])
     assert abs(fitness - scores.fitness[0]) < 3 * scores.std[0] < 0.2 * fitness

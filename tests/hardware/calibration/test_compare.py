@@ -95,7 +95,8 @@ def test_other_sensors_depart_until_their_profile_is_given(khepera, logged):
     for name, true, error in ("lowest level", 220, 20), ("noise", 30, 6):  # a wall is never far
         measured = median(figures[f"sensor {n}, {name}"]["measured"] for n in range(8))
         assert measured == pytest.approx(true, abs=error)
-    assert all(figures[name]["departs"] for name in (SENSORS, "sensor 6, noise"))
+    assert figures[SENSORS]["departs"]
+    assert sum(figures[f"sensor {n}, noise"]["departs"] for n in range(8)) > 4
     assert khepera("compare", log, "--profile", "odd.toml")["advice"] == []
 
 

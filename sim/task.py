@@ -173,7 +173,7 @@ class Task:
             scaling = (round(light.dark + _LIGHT_SWITCH * span), span / abs(span))
         central = self.model.central_floor_sensor
         blackness = (floor.white + floor.black) // 2, 1.0 if floor.black > floor.white else -1.0
-        gain = 1 / self.model.full_scale
+        gain = 1 / (self.model.very_near or self.model.full_scale)
         others = (lookup("sense", name, self.model.inputs) for name in sensors.others)
         return (
             *(Input(Sense.PROXIMITY, i, 0, gain) for i in self._ring(sensors.proximity)),

@@ -12,6 +12,7 @@ EPUCK = RobotModel(
     max_speed=1000,
     count_mm=0.128,
     full_scale=4095,
+    very_near=1200,  # at 10 mm, where a Khepera II saturates. Full scale comes only at contact
     mounts_deg=(-17, -50, -90, -150, 150, 90, 50, 17),  # a recorded one's lobes are within 2
     # An add-on. Its spacing and levels are Webots'; how far ahead it sits is a guess.
     floor_sensors_mm=((30, 10), (30, 0), (30, -10)),

@@ -34,6 +34,7 @@ class RobotModel:
     count_mm: float  # wheel travel for one step of its counter
     full_scale: int  # the highest reading
     reading_step: int = 1  # proximity readings are multiples of this
+    very_near: int | None = None  # the proximity that a network gets as 1, if not full scale
     mounts_deg: tuple[float, ...]  # where each sensor of the ring sits on the rim
     bearings_deg: tuple[float, ...] = ()  # where each looks, if not straight out
     floor_sensors_mm: tuple[tuple[float, float], ...] = ((0, 0),)

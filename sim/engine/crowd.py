@@ -7,6 +7,8 @@ then travels back. A box's rank is its place in that chain.
 import math
 from typing import Any
 
+import numpy as np
+
 from khepera.compute.block import State, block_at
 from khepera.compute.jit import Phase
 from khepera.compute.lanes import Lanes, lanes_set, maximum, minimum, splat, where
@@ -44,6 +46,14 @@ def _moved(s: State, k: int, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
     return s.disc_x[k] - s.old_x[k] - turn * arm_y, s.disc_y[k] - s.old_y[k] + turn * arm_x
 
 
+def _grip(s: State) -> Lanes:
+    """The drawn friction, leaning low: a wall is hardest when it sticks, and a box when it slips.
+
+    With draws from 0 to 4 times the world's friction, half are then below the world's.
+    """
+    return s.friction * s.friction / max(s.vary_friction[1], np.float32(1e-6))
+
+
 def _give_way(s: State, k: int, x: Lanes, y: Lanes, touch: Contact, pusher: Any) -> None:
     """To a contact at this point, with a surface that has itself moved by `pusher`."""
     depth, normal_x, normal_y = touch
@@ -57,7 +67,7 @@ def _give_way(s: State, k: int, x: Lanes, y: Lanes, touch: Contact, pusher: Any)
     turn, (moved_x, moved_y) = push * off_centre * ease, _moved(s, k, x, y)
     slip = cross(normal_x, normal_y, moved_x - pusher[0], moved_y - pusher[1]) + turn * lever
     move = splat(0), splat(0), turn
-    move = given_way(move, (push, normal_x, normal_y), slip, s.friction, -lever, ease)
+    move = given_way(move, (push, normal_x, normal_y), slip, _grip(s), -lever, ease)
     s.disc_x[k] += move[0]
     s.disc_y[k] += move[1]
     s.turn[k] += move[2]

@@ -6,12 +6,13 @@ from typing import TypedDict, Unpack
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from evolve.algorithms.protocol import fixed_shape
 from evolve.evolution import Outcome
 from evolve.folder import Job
 from evolve.genomes import Genomes, controllers
+from evolve.genomes.embedding import embedded
 from evolve.genomes.networks import network as build_network
 from evolve.resume import resumed
 from evolve.run import run
@@ -25,7 +26,7 @@ from sim.scores import Scores
 from sim.task import Task
 from sim.tasks import as_task
 
-_SEARCH = "algorithm", "network", "population", "generations"
+_SEARCH = "algorithm", "network", "population", "generations", "steps", "parent"
 
 
 class Options(TypedDict, total=False):
@@ -39,6 +40,8 @@ class Options(TypedDict, total=False):
     model: str
     profile: Profile
     conditions: str
+    steps: int
+    parent: Controller | str | Path  # `--from`
 
 
 def evolve(
@@ -51,7 +54,7 @@ def evolve(
 ) -> Outcome:
     """One run of `khepera evolve`. Without `out`, nothing is saved.
 
-    To resume, repeat the call that began the run; `generations` may be raised.
+    To resume, repeat the call that began the run; `generations` or `steps` may be raised.
     """
     if resume and out and Path(out, SETTINGS).exists():  # defaults may have changed since
         stored = load_settings(Path(out, SETTINGS))
@@ -93,6 +96,17 @@ class Problem:
         (controller,) = controllers(self._encoding, self._genomes(np.asarray(vector)[None]))
         origin = msgspec.structs.replace(controller.origin, network=self.network)
         return replace(controller, origin=origin)
+
+    def vector(self, controller: Controller) -> NDArray[np.float64]:
+        """The vector of a controller with this network, or with a smaller one of its kind."""
+        vector = embedded(controller, self._encoding)
+        if vector is None:
+            raise KheperaError(
+                f"A {self.network} network on this task's sensors cannot hold that controller, "
+                f"whose network is {controller.origin.network or 'not named'}. Use that network "
+                "and its robot, or evolve(..., parent=controller), which starts from any."
+            )
+        return vector
 
     def _genomes(self, vectors: ArrayLike) -> Genomes:
         weights = np.asarray(vectors)

@@ -1,5 +1,6 @@
 """One search under way: joins an algorithm to the simulator. It knows nothing of files."""
 
+import math
 from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import cached_property
@@ -26,6 +27,8 @@ from khepera.khc import decode
 from sim.digest import digest
 from sim.evaluator import Evaluator, trials_to_report
 from sim.task import Task
+
+_REPORT_SHARE = 0.05  # of a budget, at the most, goes to measuring the champion
 
 # Called after each batch, with the record if it ended a generation. May raise KeyboardInterrupt.
 Watch = Callable[[Record | None], None]
@@ -62,17 +65,21 @@ class Noises(NamedTuple):
         return cls(*np.random.SeedSequence(seed).generate_state(5, np.uint64).tolist())
 
 
+def _encoding(settings: Settings, task: Task, checkpoint: Checkpoint) -> Encoding:
+    if checkpoint.parent:
+        return around(decode(checkpoint.parent), task.own_nodes)
+    if settings.parent:
+        return settings.parent.encoding(settings.network, task)
+    return network(settings.network, task)
+
+
 class Evolution:
     def __init__(
         self, settings: Settings, task: Task, threads: int | None, checkpoint: Checkpoint
     ) -> None:
         self.settings, self.task, self.checkpoint = settings, task, checkpoint
         self.threads, self.note = threads, ""
-        self.encoding: Encoding = (
-            around(decode(checkpoint.parent), task.own_nodes)
-            if checkpoint.parent
-            else network(settings.network, task)
-        )
+        self.encoding = _encoding(settings, task, checkpoint)
         self._evaluator = Evaluator(task, self.encoding.shape, threads)
         require_memory(settings.population, self._evaluator.bytes_a_row)
         # If a user's task was edited since the checkpoint, each score in it must be proved again.
@@ -98,6 +105,9 @@ class Evolution:
             self._answer_shape(self._request)  # refuses bad descriptors before a folder is made
         self._latest: Generation | None = None
         self._known_revision = self._last_revision = self._next_revision
+        self._dearest, self._spent_before = 0, self.steps  # in steps: the costliest generation
+        if settings.parent:
+            self._enter(settings.parent.heir(task), 0)
         self._enter_inherited(range(len(self.history) + 1))
 
     @cached_property
@@ -109,7 +119,27 @@ class Evolution:
     @property
     def finished(self) -> bool:
         solved = self._latest and self._latest.last and self._known_revision == self._next_revision
-        return bool(solved) or len(self.history) >= self.settings.generations
+        return bool(solved) or len(self.history) >= self.settings.generations or self._is_spent()
+
+    def _is_spent(self) -> bool:
+        """Whether one more generation and the last test might pass the budget."""
+        if not (self.settings.steps and isinstance(self._request, Generation)):
+            return False
+        last_test = self._report_trials * self._trial_steps
+        return self.spent + self._dearest + last_test > self.settings.steps
+
+    @property
+    def spent(self) -> int:
+        return self.steps + self._contest.steps
+
+    @property
+    def _report_trials(self) -> int:
+        affordable = (self.settings.steps or math.inf) * _REPORT_SHARE
+        return int(min(trials_to_report(self.task), max(affordable / self._trial_steps, 1)))
+
+    @property
+    def _trial_steps(self) -> int:
+        return self.task.steps * len(self.task.starts)
 
     @property
     def replaying(self) -> bool:
@@ -134,15 +164,21 @@ class Evolution:
         if latest.last or self._contest.is_due(number):
             self._contest.enter(self._contender(latest), number)
         self._enter_inherited([number])
+        self._dearest, self._spent_before = (
+            max(self._dearest, self.spent - self._spent_before),
+            self.spent,
+        )
         seen = float(latest.best), float(latest.mean)
         self.history.append(Record(number, self.steps, *seen, self._last_revision))
         return self.history[-1]
 
     def _enter_inherited(self, generations: Container[int]) -> None:
         if (inherited := self.checkpoint.inherited) and inherited[0] in generations:
-            controller = decode(inherited[1])
-            evaluator = Evaluator(self.task, controller, self.threads)
-            self._contest.enter(Contender(evaluator, controller.parameters()), inherited[0])
+            self._enter(decode(inherited[1]), inherited[0])
+
+    def _enter(self, controller: Controller, generation: int) -> None:
+        evaluator = Evaluator(self.task, controller, self.threads)
+        self._contest.enter(Contender(evaluator, controller.parameters()), generation)
 
     def _contender(self, generation: Generation) -> Contender:
         return Contender(self._evaluator, self.encoding.decode(generation.champion[None])[0])
@@ -185,7 +221,7 @@ class Evolution:
         """The champion so far. A rough fitness is as unbiased, but from a tenth of the trials."""
         champion, settings = self._contest.champion, self.settings
         assert champion
-        trials = trials_to_report(self.task) // (10 if rough else 1)
+        trials = max(self._report_trials // (10 if rough else 1), 1)
         fitness, steps = champion.score(trials, self._noises.report)
         origin = msgspec.structs.replace(
             self.task.origin,
@@ -193,10 +229,11 @@ class Evolution:
             network=settings.network,
             generations=len(self.history),
             seed=settings.seed,
+            parent=settings.parent.record if settings.parent else "",
         )
         best = scored(replace(champion.controller, origin=origin), fitness)
         last = self._contender(self._latest) if self._latest else champion
-        steps += self.steps + self._contest.steps
+        steps += self.spent
         return Outcome(
             best, steps, self.history, replace(last.controller, origin=origin), self.note
         )

@@ -84,10 +84,11 @@ def _require_same(job: Job) -> None:
         )
     for name, value in old.items():
         new = getattr(settings, name)
-        if new != value and not (name == "generations" and new > value):
-            was = "another profile" if name == "profile" else f"{name} {value}"
+        longer = name in ("generations", "steps") and value and (not new or new > value)
+        if new != value and not longer:
+            was = f"another {name}" if name in ("profile", "parent") else f"{name} {value}"
             raise KheperaError(
-                f"The run in {folder} has {was}, and only its generations can be raised. "
+                f"The run in {folder} has {was}, and only its generations or steps can be raised. "
                 "Leave that option out, or give --out a new folder."
             )
 

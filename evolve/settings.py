@@ -7,13 +7,17 @@ import msgspec
 from msgspec import Meta, Struct
 
 from evolve.algorithms import algorithm as find_algorithm
+from evolve.parent import Parent
+from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.files import read_toml, text_name
+from khepera.models import KHEPERA2
 from khepera.profile import Profile
 from sim.task import Task
 from sim.tasks import as_task
 
 MAX_POPULATION = 100_000
+ENDLESS = 2**31 - 1  # generations, for a run that only its budget ends
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit_defaults=True):
@@ -24,9 +28,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, om
     network: str
     algorithm: str
     population: Annotated[int, Meta(ge=4, le=MAX_POPULATION)]
-    generations: Annotated[int, Meta(ge=1, lt=2**31)]
+    generations: Annotated[int, Meta(ge=1, le=ENDLESS)]
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)]
+    steps: Annotated[int, Meta(ge=1, le=2**63 - 1)] | None = None  # a budget
     profile: Profile | None = None
+    parent: Parent | None = None
 
 
 def load_settings(path: Path) -> Settings:
@@ -44,15 +50,24 @@ def resolve(
     generations: int | None = None,
     seed: int | None = None,
     profile: Profile | None = None,
+    steps: int | None = None,
+    parent: Parent | Controller | str | Path | None = None,
 ) -> tuple[Settings, Task]:
-    """Fill in what was left out, from the task and the algorithm."""
+    """Fill in what was left out, from the task, the algorithm and any parent."""
     if not isinstance(task, Task):
         if algorithm == "paper":
             find_algorithm(algorithm, str(task))
         own_experiment = algorithm == "paper" and not model and not profile
         conditions = conditions or ("paper" if own_experiment else None)
-    task = as_task(task, model, profile, conditions)
+    named, task = task, as_task(task, model, profile, conditions)
+    if parent is not None:
+        parent = Parent.of(parent, task.model)
+        its_own = parent.controller
+        if not (isinstance(named, Task) or model or task.profile or task.model != KHEPERA2):
+            task = as_task(named, its_own.model.name, its_own.origin.profile, conditions)
+        network, algorithm = network or parent.default_network(task), algorithm or "es"
     algorithm = algorithm or task.algorithm
+    generations = _first(generations, ENDLESS) if steps else generations
     chosen = find_algorithm(algorithm, task.name)
     own = algorithm == task.algorithm
     if not own and not chosen.general:
@@ -67,7 +82,9 @@ def resolve(
         "population": _first(population, task.population if own else None, chosen.population),
         "generations": _first(generations, task.generations if own else None, chosen.generations),
         "seed": seed or 0,
+        "steps": steps,
         "profile": task.profile,
+        "parent": parent,
     }
     try:
         return msgspec.convert(fields, Settings), task

@@ -1,4 +1,4 @@
-"""Fits a controller to another robot's sensors.
+"""Fits a controller to another robot's sensors and wheels.
 
 The result is an ordinary controller, so it runs identically on the host and on board.
 """
@@ -11,6 +11,7 @@ import numpy as np
 
 from khepera.controller import Controller, Input, Kind, Link, Node
 from khepera.errors import KheperaError, an
+from khepera.evening import evened
 from khepera.infrared import echo
 from khepera.models import RobotModel, robot_model
 from khepera.profile import Profile, ProximitySensor, nominal_profile
@@ -31,18 +32,33 @@ def require_layout(controller: Controller, model: RobotModel) -> None:
 
 
 def adapted(controller: Controller, profile: Profile) -> Controller:
-    """A controller that sees, on the robot of `profile`, what it saw on the one it expects."""
-    model, expected = robot_model(profile.model), controller.profile
-    require_layout(controller, model)
+    """A controller that sees and does, on the robot of `profile`, as on the one it expects."""
+    require_layout(controller, robot_model(profile.model))
+    own, expected = profile.wheels, controller.profile.wheels
+    ratio = own.right / own.left * expected.left / expected.right
+    return evened(transplanted(controller, profile), ratio)
+
+
+def transplanted(controller: Controller, profile: Profile) -> Controller:
+    """Only its senses are fitted. On another layout, each sensor gives way to the nearest."""
+    model, old, expected = robot_model(profile.model), controller.model, controller.profile
     if profile == expected:
         return controller
-    scale = dict(model.distance_scales).get(controller.model.name, 1.0)
+    if model.output_count != old.output_count:
+        raise KheperaError(
+            f"The controller drives {old.output_count} outputs, and {an(model.name)} has "
+            f"{model.output_count}. Evolve one afresh with --model {model.name}."
+        )
+    same_layout = model.layout == old.layout
+    by_size = 1.0 if same_layout else old.radius_mm / model.radius_mm
+    scale = dict(model.distance_scales).get(old.name, by_size)
     inputs: list[Input] = []
     sums: list[Node] = []  # one node stands in for each old input
     for each in controller.inputs:
+        was, each = each.sensor, each if same_layout else _moved(each, old, model)
         if each.sense == Sense.PROXIMITY:
-            sensors = profile.proximity[each.sensor], expected.proximity[each.sensor]
-            readings = _equivalents(*sensors, model.full_scale, controller.model.full_scale, scale)
+            sensors = profile.proximity[each.sensor], expected.proximity[was]
+            readings = _equivalents(*sensors, model.full_scale, old.full_scale, scale)
             base, ramps = _ramps(each, np.clip((readings - each.offset) * each.gain, 0, 1))
         else:
             base, ramps = 0.0, [(_rescaled(each, profile, expected), 1.0)]
@@ -57,6 +73,7 @@ def adapted(controller: Controller, profile: Profile) -> Controller:
     return replace(
         controller,
         model=model,
+        top_speed=min(controller.top_speed, model.max_speed),
         inputs=tuple(inputs),
         nodes=(*sums, *nodes),
         outputs=tuple(row + shift for row in controller.outputs),
@@ -69,6 +86,14 @@ def suited(controller: Controller, model: RobotModel, profile: Profile | None) -
     if not profile and controller.origin.profile and model == controller.model:
         return controller
     return adapted(controller, profile or nominal_profile(model))
+
+
+def _moved(source: Input, old: RobotModel, new: RobotModel) -> Input:
+    if source.sense == Sense.FLOOR:
+        return source._replace(sensor=new.central_floor_sensor)
+    if source.sense not in (Sense.PROXIMITY, Sense.LIGHT):
+        return source
+    return source._replace(sensor=new.nearest_sensor(old.mounts_deg[source.sensor]))
 
 
 def _rescaled(source: Input, own: Profile, expected: Profile) -> Input:

@@ -72,6 +72,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     network: str = ""
     generations: int = 0
     seed: int | None = None
+    parent: str = ""  # the controller that its search started from, by name and checksum
     fitness: float | None = None
     revision: int = 1  # of the simulator that gave the fitness
     profile: Profile | None = None  # the robot that it was evolved for, if not a typical one

@@ -15,9 +15,22 @@ _PREFACE = b"""\
 # One robot's profile, for the --profile option of khepera's commands. It may be edited.
 # Each [[proximity]] is a sensor, in the robot's own order. Facing a wall d mm away, it reads
 #   offset + max(0, 100 * gain / (d^2 + falloff_mm^2) - threshold)
+# [wheels] gives each wheel's travel as a share of its order.
 # A gain of 0 is a dead sensor. Bearings are anticlockwise from straight ahead.
 
 """
+
+
+class Wheels(Struct, frozen=True, forbid_unknown_fields=True):
+    """How far each wheel really takes the robot, as a share of what it was ordered to."""
+
+    left: Annotated[float, Meta(ge=0.5, le=1.5)] = 1.0
+    right: Annotated[float, Meta(ge=0.5, le=1.5)] = 1.0
+
+    @property
+    def asymmetry(self) -> float:
+        """How much further the right wheel rolls, as a share."""
+        return 2 * (self.right - self.left) / (self.right + self.left)
 
 
 class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -25,6 +38,8 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     model: str
     wheel_base_mm: Annotated[float, Meta(ge=20, le=300)]
     latency_s: Annotated[float, Meta(ge=0, le=1)] = 0.0  # from a reading to the wheels' response
+    motor_lag_s: Annotated[float, Meta(ge=0, le=1)] = 0.0  # its time constant, where that is known
+    wheels: Wheels = Wheels()
     light: Light = Light()
     floor: Floor = Floor()
     proximity: tuple[ProximitySensor, ...]

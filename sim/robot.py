@@ -4,13 +4,16 @@ import math
 from collections.abc import Collection
 from typing import Any
 
+from khepera.errors import KheperaError
 from khepera.models import RobotModel
 from khepera.profile import Profile
 from khepera.robot import Readings, Robot, Sense
-from sim.engine.setup import set_pace, use_sensors
+from sim.engine.setup import point_sensor, set_pace, use_sensors
 from sim.simulation import Pose, Scene, Simulation
 from sim.task import Task
 from sim.tasks import load_task
+
+WEAK_GAIN, ASKEW_DEG = 0.45, 20
 
 _INSTANT_S = 1e-9
 _AT_REST = dict.fromkeys(("left_speed", "right_speed", "left_motor", "right_motor"), 0)
@@ -35,14 +38,16 @@ class SimulatedRobot(Robot):
         conditions: str = "nominal",
         start: int = 0,
         seed: int = 0,
-        motor_lag_s: float = 0.0,
-        asymmetry: float = 0.0,
+        motor_lag_s: float | None = None,
+        asymmetry: float | None = None,
         wheel_base_mm: float | None = None,
+        weak_sensor: int | None = None,
+        askew_sensor: int | None = None,
     ) -> None:
         """`model`, `profile` and `conditions` apply to a task that is given by name.
 
         `asymmetry` is how much further the right wheel rolls than the left, as a share.
-        `motor_lag_s` replaces the least lag that the conditions can draw.
+        `motor_lag_s` is the least lag that the conditions can draw. Both replace the profile's.
         """
         self.task = task if isinstance(task, Task) else load_task(task, model, profile, conditions)
         self.model, self.profile = self.task.model, self.task.robot_profile
@@ -55,9 +60,12 @@ class SimulatedRobot(Robot):
         )
         self.simulation.begin(seed, [start])
         block.latency[0] = 0  # whoever calls `drive` supplies the real one
-        block.motor_lag[0] += motor_lag_s - self.task.conditions.variation.motor_lag_s[0]
-        block.left_gain[0] *= 1 - asymmetry / 2
-        block.right_gain[0] *= 1 + asymmetry / 2
+        lag_s = self.profile.motor_lag_s if motor_lag_s is None else motor_lag_s
+        block.motor_lag[0] = lag_s + (block.motor_lag[0] - block.vary_motor_lag_s[0])
+        if asymmetry is not None:
+            block.left_gain[0] *= (1 - asymmetry / 2) / self.profile.wheels.left
+            block.right_gain[0] *= (1 + asymmetry / 2) / self.profile.wheels.right
+        self._damage(weak_sensor, askew_sensor)
         block.wheel_base[0] = wheel_base_mm or block.wheel_base[0]
         self.travel_mm = (0.0, 0.0)
         self.bumps = 0  # separate contacts with walls and cylinders
@@ -67,6 +75,16 @@ class SimulatedRobot(Robot):
         self._unread = set(self.model.inputs)  # in this step of the task
         self._until_step_s = self.task.period_s
         self._final_outcome: dict[str, Any] | None = None
+
+    def _damage(self, weak: int | None, askew: int | None) -> None:
+        block, count = self._block, self.model.ring_size
+        if max(weak or 0, askew or 0) >= count:
+            raise KheperaError(f"The {self.model.name}'s sensors are 0 to {count - 1}. Name one.")
+        if weak is not None:
+            block.gain[weak, 0] *= WEAK_GAIN
+        if askew is not None:
+            was_deg = math.degrees(math.atan2(block.axis_sin[askew, 0], block.axis_cos[askew, 0]))
+            point_sensor(block, askew, was_deg + ASKEW_DEG)
 
     @property
     def arena(self) -> SimulatedRobot:
@@ -98,6 +116,11 @@ class SimulatedRobot(Robot):
         block, heading = self._block, math.radians(heading_deg)
         block.x[0], block.y[0] = block.from_x[0], block.from_y[0] = x_mm, y_mm
         block.cos[0], block.sin[0] = math.cos(heading), math.sin(heading)
+
+    def put_thing(self, field: str, index: int, x_mm: float, y_mm: float) -> None:
+        """Move a `disc` or a `lamp`."""
+        fields = self.simulation.fields
+        fields[f"{field}_x"][index, 0], fields[f"{field}_y"][index, 0] = x_mm, y_mm
 
     def apply(self, output: str, values: tuple[int, ...]) -> None:
         if output == "speeds":

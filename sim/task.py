@@ -197,8 +197,4 @@ class Task:
             return lookup(
                 "choice of sensors", directions, {"all": [*range(len(mounts))], "none": []}
             )
-        nearest = (
-            min(range(len(mounts)), key=lambda i: abs((mounts[i] - wanted + 180) % 360 - 180))
-            for wanted in directions
-        )
-        return sorted(set(nearest))
+        return sorted(set(map(self.model.nearest_sensor, directions)))

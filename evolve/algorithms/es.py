@@ -21,7 +21,7 @@ def evolution_strategy(
 ) -> Search:
     network, rng = fixed_shape(encoding), np.random.default_rng(seed)
     pairs = (size + 1) // 2
-    centre = rng.normal(0, noise, network.size)
+    centre = rng.normal(0, 0 if network.has_parent else noise, network.size)
     moments, moment_weights = np.zeros((2, network.size)), np.zeros(2)
     samples = np.empty((2 * pairs, network.size), np.float32)
     while True:

@@ -6,7 +6,7 @@ from statistics import fmean
 from evolve.genomes.connections import Connections, Gene, Term
 from khepera.controller import SMALLEST, Controller, Node, storable
 
-STEP = 0.1  # what a gene of 1 adds to a number, as a share of its node's typical number
+STEP = 0.3  # what a gene of 1 adds to a number, as a share of its node's typical number
 
 _WIRING = (0, 1, -1, SMALLEST)  # evolution never gives exactly these, so they are part of the shape
 
@@ -25,7 +25,7 @@ def around(parent: Controller, own_nodes: Sequence[Node]) -> Connections:
             else:
                 terms.append(Term(number, len(genes), STEP * typical))
                 genes.append(Gene(index))
-    return Connections(parent, genes or [Gene(0)], terms, 0, initial_range=0.5, mutation_range=0.5)
+    return Connections(parent, genes or [Gene(0)], terms, 0, 0.5, 0.5, has_parent=True)
 
 
 def _numbers(node: Node) -> tuple[float, ...]:

@@ -43,8 +43,10 @@ class Connections:
         hidden: int,
         initial_range: float,
         mutation_range: float,
+        has_parent: bool = False,  # the genome of zeros is a controller to start from
     ) -> None:
-        self.shape, self.genes, self.hidden = shape, genes, hidden
+        self.shape, self.genes, self.terms, self.hidden = shape, genes, terms, hidden
+        self.has_parent = has_parent
         self.initial_range, self.mutation_range = initial_range, mutation_range
         self._nodes = np.array([(gene.target, gene.source) for gene in genes], np.int64)
         self._term_genes = np.array([term.gene for term in terms], np.int64)
@@ -53,6 +55,14 @@ class Connections:
     @property
     def size(self) -> int:
         return len(self.genes)
+
+    def centred_on(self, vector: NDArray[np.float64]) -> Connections:
+        """The same network, with each gene as a shift from this vector."""
+        pairs = zip(self.genes, vector.tolist(), strict=True)
+        genes = [gene._replace(low=gene.low - at, high=gene.high - at) for gene, at in pairs]
+        terms = [t._replace(constant=t.constant + t.scale * vector[t.gene]) for t in self.terms]
+        step = self.mutation_range
+        return Connections(self.shape, genes, terms, self.hidden, step, step, has_parent=True)
 
     def from_vectors(self, vectors: ArrayLike) -> Genomes:
         """Genomes with every connection present, for optimisers that search plain vectors."""

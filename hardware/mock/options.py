@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from sim.robot import SimulatedRobot
 
 Seconds = Annotated[float, Meta(ge=0, le=1)]
+Sensor = Annotated[int, Meta(ge=0, lt=MAX_RING_SENSORS)]
+
+_USUAL_LAG_S = 0.02  # a guess: no measurement has been published
 
 
 class MockOptions(Struct, frozen=True):
@@ -30,8 +33,8 @@ class MockOptions(Struct, frozen=True):
     start: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     seed: Annotated[int, Meta(ge=0, le=2**62)] = 0
     profile: Profile | None = None  # the robot as it really is; in a URL, a path
-    motor_lag_s: Seconds = 0.02  # a guess: no measurement has been published
-    asymmetry: Annotated[float, Meta(ge=-0.5, le=0.5)] = 0.0  # the right wheel rolls further
+    motor_lag_s: Seconds | None = None  # by default the profile's, or else _USUAL_LAG_S
+    asymmetry: Annotated[float, Meta(ge=-0.5, le=0.5)] | None = None  # the right rolls further
     wheel_base_mm: Annotated[float, Meta(ge=20, le=300)] | None = None  # in place of the profile's
     sensors: str = ""  # .sam tables to read them from: see `measured.MeasuredRobot`
     clock: Literal["real", "virtual"] = "real"
@@ -39,9 +42,9 @@ class MockOptions(Struct, frozen=True):
     latency_s: Seconds = 0.0  # before each reply
     faults: Annotated[float, Meta(ge=0, le=1)] = 0.0  # the share of replies that go wrong
     fault_kinds: str = ""  # separated by commas; by default, all
-    dead_sensor: Annotated[int, Meta(ge=0, lt=MAX_RING_SENSORS)] | None = (
-        None  # its proximity is always 0
-    )
+    dead_sensor: Sensor | None = None  # its proximity is always 0
+    weak_sensor: Sensor | None = None
+    askew_sensor: Sensor | None = None
     old_firmware: bool = False  # a Khepera III before 3.0, with its coarser units
 
 
@@ -108,8 +111,10 @@ def build_body(options: MockOptions) -> SimulatedRobot:
         task = replace(wall.wall_task(model), profile=options.profile).under(options.conditions)
     else:
         task = load_task(options.task, model, options.profile, options.conditions)
-    own = ("start", "seed", "motor_lag_s", "asymmetry", "wheel_base_mm")
-    return _body_type(options)(task, **{name: getattr(options, name) for name in own})
+    names = "start", "seed", "asymmetry", "wheel_base_mm", "weak_sensor", "askew_sensor"
+    usual_s = task.robot_profile.motor_lag_s or _USUAL_LAG_S
+    lag_s = usual_s if options.motor_lag_s is None else options.motor_lag_s
+    return _body_type(options)(task, motor_lag_s=lag_s, **{n: getattr(options, n) for n in names})
 
 
 def _body_type(options: MockOptions) -> Callable[..., SimulatedRobot]:

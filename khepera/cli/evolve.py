@@ -3,9 +3,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from cyclopts import Parameter
 
 from evolve.evolution import Outcome
 from evolve.folder import CHECKPOINT, Job, claimed
@@ -26,6 +27,8 @@ def evolve(
     /,
     *,
     out: Path,
+    parent: Annotated[str | None, Parameter(name="--from")] = None,
+    steps: Count = None,
     seed: Seed | None = None,
     threads: Count = None,
     algorithm: str | None = None,
@@ -45,6 +48,8 @@ def evolve(
     Args:
         task: A built-in task (see `khepera tasks`), or a .toml or .py task file.
         out: The run's folder.
+        parent: Start from this controller, run or builtin:TASK, whatever it was evolved for.
+        steps: Stop within this many robot steps.
         seed: The same seed gives the same controller. Default: 0.
         threads: Default: all cores.
         algorithm: paper, es, restarts, cma, novelty, map-elites, steady-state or generational.
@@ -62,6 +67,8 @@ def evolve(
         resume: Continue the run in the folder, with its own settings.
     """
     given: dict[str, Any] = {
+        "parent": parent,
+        "steps": steps,
         "seed": seed,
         "algorithm": algorithm,
         "network": network,
@@ -82,13 +89,13 @@ def evolve(
             outcomes = _evolve_many(job, threads, resume, runs or 1, scheduler)
         else:
             outcomes = [_evolve_one(job, threads, resume)]
-    seconds, steps = time.perf_counter() - began, sum(each.steps for each in outcomes)
+    seconds, spent = time.perf_counter() - began, sum(each.steps for each in outcomes)
     fitness = load_controller(out).origin.fitness
     each_run = [
         {"seed": o.controller.origin.seed, "fitness": o.fitness, "note": o.note} for o in outcomes
     ]
-    result = {"fitness": fitness, "steps": steps, "controller": str(out / BEST), "seconds": seconds}
-    text = f"Saved {out / BEST}: fitness {fitness:.4g} on fresh noise, after {steps:,} steps."
+    result = {"fitness": fitness, "steps": spent, "controller": str(out / BEST), "seconds": seconds}
+    text = f"Saved {out / BEST}: fitness {fitness:.4g} on fresh noise, after {spent:,} steps."
     report(result | {"runs": each_run}, text, json)
 
 
@@ -114,11 +121,13 @@ def _runs_to_resume(folder: Path, runs: int | None, scheduler: str | None) -> in
 
 
 def _evolve_one(job: Job, threads: int | None, resume: bool) -> Outcome:
-    with progress("Generation", job.settings.generations) as show:
+    budget = job.settings.steps
+    with progress("Step" if budget else "Generation", budget or job.settings.generations) as show:
 
         def watch(record: Record | None) -> None:
             if record:
-                show(record.generation, f"best {record.best:.4g}, mean {record.mean:.4g}")
+                done = record.steps if budget else record.generation
+                show(done, f"best {record.best:.4g}, mean {record.mean:.4g}")
 
         return run(job, threads, resume, watch)
 

@@ -72,6 +72,10 @@ class RobotModel:
     def ring_size(self) -> int:
         return len(self.mounts_deg)
 
+    def nearest_sensor(self, direction_deg: float) -> int:
+        apart = [abs((mount - direction_deg + 180) % 360 - 180) for mount in self.mounts_deg]
+        return apart.index(min(apart))
+
     @property
     def central_floor_sensor(self) -> int:
         places = self.floor_sensors_mm

@@ -78,8 +78,12 @@ def _vary(s: State, fresh: Lanes) -> None:
     s.bounced_light = _drawn(s, fresh, s.vary_bounced_light, s.bounced_light)
     s.friction = _drawn(s, fresh, s.vary_friction, s.friction)
     s.stall = _drawn(s, fresh, s.vary_stall, s.stall)
-    s.left_gain = _drawn(s, fresh, s.vary_wheel_gain, s.left_gain)
-    s.right_gain = _drawn(s, fresh, s.vary_wheel_gain, s.right_gain)
+    left, right = (
+        _drawn(s, fresh, s.vary_wheel_gain, s.left_gain),
+        _drawn(s, fresh, s.vary_wheel_gain, s.right_gain),
+    )
+    s.left_gain = where(fresh, left * s.own_left, left)
+    s.right_gain = where(fresh, right * s.own_right, right)
     s.wheel_base = _drawn(s, fresh, s.vary_wheel_base, s.wheel_base)
     s.motor_lag = _drawn(s, fresh, s.vary_motor_lag_s, s.motor_lag)
     s.latency = _drawn(s, fresh, s.vary_latency_s, s.latency)

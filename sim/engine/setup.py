@@ -100,6 +100,13 @@ def set_pace(block: Block, task: Task, dt_s: float, top_speed: float) -> None:
     pace(block.address)
 
 
+def point_sensor(block: Block, index: int, bearing_deg: float) -> None:
+    """For the episodes that are under way."""
+    block.axis_cos[index] = math.cos(math.radians(bearing_deg))
+    block.axis_sin[index] = math.sin(math.radians(bearing_deg))
+    block.axis_index[index] = bearing_deg / 360 * DIRECTIONS
+
+
 def _set_robot(block: Block, task: Task) -> None:
     model, profile = task.model, task.robot_profile
     sensors = profile.proximity
@@ -145,6 +152,8 @@ def _set_conditions(block: Block, task: Task) -> None:
     block.vary_friction[:] *= task.world.friction
     block.vary_wheel_base[:] *= task.conditions.wheel_base_mm or task.robot_profile.wheel_base_mm
     block.vary_latency_s[:] += task.robot_profile.latency_s
+    block.vary_motor_lag_s[:] += task.robot_profile.motor_lag_s
+    block.set(own_left=task.robot_profile.wheels.left, own_right=task.robot_profile.wheels.right)
     count = math.ceil(block.vary_latency_s[1] / task.period_s - 1e-6)
     block.set(earlier_orders=zero_rows(2 * count), earlier_count=count)
 

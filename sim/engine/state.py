@@ -106,7 +106,7 @@ SIM = BRAIN.extended(
     **dict.fromkeys(("wall_x", "wall_y", "wall_distance", "axis_index"), rows(RING)),
     ray_plane=Field("u4", True, RING),
     **dict.fromkeys(("floor_x", "floor_y"), table("f4", MAX_FLOOR_SENSORS)),
-    **dict.fromkeys(("dark", "bright", "white", "black"), NUMBER),
+    **dict.fromkeys(("dark", "bright", "white", "black", "own_left", "own_right"), NUMBER),
     # The conditions, and what each episode drew from them.
     **dict.fromkeys(NOISES, NUMBER),
     **dict.fromkeys(

@@ -111,7 +111,9 @@ def test_threads_and_interruptions_change_no_byte(tmp_path, monkeypatch, name):
 def test_a_task_file_chooses_the_search_and_its_behaviour(khepera, refused, tmp_path):
     task, run = tmp_path / "mine.toml", tmp_path / "run"
     khepera("new", task)
-    text = task.read_text().replace('"novelty" ', '"map-elites" ').replace("# behaviour", "behaviour")
+    text = (
+        task.read_text().replace('"novelty" ', '"map-elites" ').replace("# behaviour", "behaviour")
+    )
     task.write_text(text)
     assert load_task(task).reports == ("avoidance", "survived", "explored", "x_mm")
     text = text.replace('"x_mm", "explored"', '"avoidance", "survived"')  # no new hook to compile

@@ -84,12 +84,12 @@ def _require_same(job: Job) -> None:
         )
     for name, value in old.items():
         new = getattr(settings, name)
-        longer = name in ("generations", "steps") and value and (not new or new > value)
+        longer = name in ("generations", "steps", "minutes") and value and new and new > value
         if new != value and not longer:
             was = f"another {name}" if name in ("profile", "parent") else f"{name} {value}"
             raise KheperaError(
-                f"The run in {folder} has {was}, and only its generations or steps can be raised. "
-                "Leave that option out, or give --out a new folder."
+                f"The run in {folder} has {was}, and only its generations, steps or minutes "
+                "can be raised. Leave that option out, or give --out a new folder."
             )
 
 

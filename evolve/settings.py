@@ -31,6 +31,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, om
     generations: Annotated[int, Meta(ge=1, le=ENDLESS)]
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)]
     steps: Annotated[int, Meta(ge=1, le=2**63 - 1)] | None = None  # a budget
+    minutes: Annotated[float, Meta(gt=0, le=1e5)] | None = None  # of a robot's time, if on one
     profile: Profile | None = None
     parent: Parent | None = None
 
@@ -51,6 +52,7 @@ def resolve(
     seed: int | None = None,
     profile: Profile | None = None,
     steps: int | None = None,
+    minutes: float | None = None,
     parent: Parent | Controller | str | Path | None = None,
 ) -> tuple[Settings, Task]:
     """Fill in what was left out, from the task, the algorithm and any parent."""
@@ -83,6 +85,7 @@ def resolve(
         "generations": _first(generations, task.generations if own else None, chosen.generations),
         "seed": seed or 0,
         "steps": steps,
+        "minutes": minutes,
         "profile": task.profile,
         "parent": parent,
     }

@@ -1,6 +1,6 @@
 """Drives a robot from the host with a controller."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from hardware.loop import ControlLoop, Sample
 from khepera.adapt import require_layout, suited
@@ -26,7 +26,7 @@ class Autopilot(ControlLoop):
     """A controller that suits the robot and its link, ready to `drive`. Others are refused.
 
     The gate opens to the controller's own top speed, or to `max_speed`. With `counters`, each
-    step also reads the wheel counters, as a log needs.
+    step also reads the wheel counters, as a log needs, and it reads any further `senses`.
     """
 
     def __init__(
@@ -36,9 +36,10 @@ class Autopilot(ControlLoop):
         *,
         max_speed: int | None = None,
         counters: bool = False,
+        senses: Collection[str] = (),
     ) -> None:
         self.controller = controller = fitted(controller, robot)
-        senses = controller.senses | ({Sense.COUNTERS} if counters else set())
+        senses = {*controller.senses, *senses, *[Sense.COUNTERS] * counters}
         super().__init__(robot, senses, controller.period_s)
         robot.limit_speed(controller.top_speed if max_speed is None else max_speed)
         robot.require_period(senses, controller.top_speed, controller.period_s)

@@ -118,9 +118,13 @@ class SimulatedRobot(Robot):
         block.cos[0], block.sin[0] = math.cos(heading), math.sin(heading)
 
     def put_thing(self, field: str, index: int, x_mm: float, y_mm: float) -> None:
-        """Move a `disc` or a `lamp`."""
+        """Move a `disc`, a `lamp` or a `patch`."""
         fields = self.simulation.fields
         fields[f"{field}_x"][index, 0], fields[f"{field}_y"][index, 0] = x_mm, y_mm
+
+    def place_of(self, field: str, index: int) -> tuple[float, float]:
+        x, y = (self.simulation.fields[f"{field}_{axis}"].item(index, 0) for axis in "xy")
+        return x, y
 
     def apply(self, output: str, values: tuple[int, ...]) -> None:
         if output == "speeds":

@@ -2,24 +2,26 @@
 
 import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hardware.calibration.drives import can_be_tracked, path_of
 from hardware.calibration.sensors import error
-from hardware.calibration.wheels import WheelResponse, breaks, counters_at, wheel_response
+from hardware.calibration.wheels import WheelResponse, breaks, wheel_response
 from hardware.logs.format import Log
 from khepera.models import robot_model
 from khepera.profile import Profile, nominal_profile
-from khepera.robot import Sense
 from sim.conditions import ANY_ROBOT, NOMINAL, ONE_ROBOT, TYPICAL_OFFSET, Variation
-from sim.robot import SimulatedRobot
 from sim.simulation import Pose
 from sim.task import Task
+from sim.tracking.particles import expected_readings, quiet_simulation
+from sim.tracking.setups import Setups
+from sim.tracking.smoother import LOST_MISFIT, running_mean
 
-# Dead reckoning drifts, so sensors are predicted only for the first stretch of a log.
-HORIZON_MM, _HORIZON_STEPS = 400, 2000
+SENSOR_ERROR = "sensors, error (% of full scale)"
 
 _LEAST_IDLE_STEPS = 20
 _IDLE_BAND = 0.04  # of full scale, above a sensor's lowest readings
@@ -27,8 +29,8 @@ _MOST_ERROR_PERCENT = 12  # the formula itself is off by 8 on the recorded Khepe
 
 _CALIBRATE = "run `khepera calibrate`, and give its file to --profile."
 _LINK_ADVICE = (
-    "The link stalled or the robot rebooted. Those steps are left out of the wheels' figures, and "
-    "sensors are predicted only up to the first. Check the battery, and run `khepera doctor`."
+    "The link stalled or the robot rebooted. Those steps are left out of the wheels' figures. "
+    "Check the battery, and run `khepera doctor`."
 )
 _IDLE_ADVICE = (
     "Some sensors do not idle where the simulator's do. Unless they had something in view "
@@ -40,6 +42,14 @@ _NOISE_ADVICE = (
 )
 _ERROR_ADVICE = (
     f"The sensors read unlike the simulator's. If the world and the start are right, {_CALIBRATE}"
+)
+_LOST_ADVICE = (
+    "No path among the task's walls fits the readings there. The arena or the start is another, "
+    "the robot was lifted, or its sensors are far from the profile's."
+)
+_UNEVEN_ADVICE = (
+    "One wheel rolls further than the other. Fit this log with `khepera calibrate --log`, and give "
+    "its file to --profile."
 )
 
 Array = NDArray[np.float64]
@@ -60,12 +70,13 @@ class Finding(NamedTuple):
 
 
 class Start(NamedTuple):
-    """Where a log began. A pose takes the place of the one that the start would give."""
+    """The arena, and what is known of where a log began. A pose overrides the episode's own."""
 
     task: Task
-    start: int = 0
+    episode: int | None = None
     seed: int = 0
     pose: Pose | None = None
+    tracker: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,7 @@ class Gap:
     profile: Profile
     findings: list[Finding]
     wheels: WheelResponse | None
-    predicted: Array | None  # proximity readings, for the log's first steps
+    predicted: Array | None  # proximity readings
 
     @property
     def advice(self) -> list[str]:
@@ -96,11 +107,9 @@ def reality_gap(log: Log, profile: Profile | None = None, start: Start | None = 
     if log.proximity.size and len(log) >= _LEAST_IDLE_STEPS:
         findings += _idle_sensors(log.proximity, profile, variation)
     predicted = None
-    if log.proximity.size and start:
-        predicted = _predicted(log, start, profile)
-        misfit = error(model, log.proximity[: len(predicted)], predicted) * 100
-        name = "sensors, error (% of full scale)"
-        findings.append(Finding(name, misfit, 0, _MOST_ERROR_PERCENT, _ERROR_ADVICE))
+    if start and can_be_tracked(log):
+        predicted, found = _along_the_path(log, start, profile, variation)
+        findings += found
     return Gap(log, profile, findings, wheels, predicted)
 
 
@@ -140,7 +149,7 @@ def _wheels(
         f"The wheels answer a reading after {latency_s * 1000:.0f} ms, later than the simulator's. "
         f"Raise the baud rate, or set latency_s = {latency_s:.3f} in a profile and evolve with it."
     )
-    slowest_ms = (profile.latency_s + added_s[1]) * 1000
+    slowest_ms = (profile.latency_s + profile.motor_lag_s + added_s[1]) * 1000
     return [*findings, Finding("reading to wheels (ms)", latency_s * 1000, 0, slowest_ms, advice)]
 
 
@@ -169,21 +178,25 @@ def _idle_sensors(readings: NDArray, profile: Profile, range_of: Variation) -> l
     return [*findings, Finding("sensors that never change", len(stuck), 0, 0, advice)]
 
 
-def _predicted(log: Log, start: Start, profile: Profile) -> Array:
-    """What the simulator reads when its wheels turn as the log's counters did."""
-    quiet = replace(NOMINAL, proximity_noise=0, wheel_noise=0)
-    task = replace(start.task, profile=profile, conditions=quiet)
-    body = SimulatedRobot(task, start=start.start, seed=start.seed)
-    if start.pose:
-        body.put(*start.pose)
-    model, steps = body.model, min(len(log), _HORIZON_STEPS, *np.flatnonzero(breaks(log)[1:]) + 1)
-    travel_mm = np.zeros((steps, 2))
-    if log.counters.size:
-        counts = counters_at(log, log.time_s[:steps])
-        travel_mm = np.diff(counts, prepend=log.counters[:1], axis=0) * model.count_mm
-    rolled_mm = np.cumsum(np.abs(travel_mm).max(axis=1))
-    readings = []
-    for step_mm in travel_mm[rolled_mm <= HORIZON_MM]:
-        body.roll(*step_mm)
-        readings.append(body.read({Sense.PROXIMITY}).proximity)
-    return np.array(readings, float).reshape(-1, model.ring_size)
+def _along_the_path(
+    log: Log, start: Start, profile: Profile, range_of: Variation
+) -> tuple[Array, list[Finding]]:
+    """What the simulator reads where the robot was, and how its wheels took it there."""
+    task, pose, things = replace(start.task, profile=profile), start.pose, None
+    if start.episode is not None:
+        setup = Setups(task, start.seed)[start.episode]
+        pose, things = pose or setup.pose, setup.places[: len(task.world.discs)]
+    drive, track = path_of(log, task, pose, start.tracker, things)
+    predicted = expected_readings(quiet_simulation(task), track.poses, track.things)
+    predicted = np.pad(predicted, ((len(log) - drive.steps, 0), (0, 0)), "edge")
+    lost = np.mean(running_mean(track.misfit) > LOST_MISFIT) * 100
+    findings = [Finding("steps that fit no path (%)", lost, 0, 0, _LOST_ADVICE)]
+    misfit = error(task.model, log.proximity, predicted) * 100
+    findings.append(Finding(SENSOR_ERROR, misfit, 0, _MOST_ERROR_PERCENT, _ERROR_ADVICE))
+    if not lost:
+        # The simulator's range, and the error of this measurement.
+        within = 100 * (np.ptp(range_of.wheel_gain) + 2 * track.wheels.spread[1])
+        own, found = 100 * profile.wheels.asymmetry, 100 * track.wheels.mean[1]
+        name = "right wheel's further travel (%)"
+        findings.append(Finding(name, found, own - within, own + within, _UNEVEN_ADVICE))
+    return predicted, findings

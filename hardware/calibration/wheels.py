@@ -15,6 +15,7 @@ _LEAST_STEPS = 5
 _JITTER_S = 0.02  # more than a USB adapter's own; a slow link is allowed half of its step
 _STALLED_S = 0.1  # the least that the link waits for a robot that has rebooted
 _SPARE_MM = 2
+_TYPICAL_MM = 0.2  # of a step's travel, from what its order should give
 
 Array = NDArray[np.float64]
 
@@ -23,10 +24,16 @@ class WheelResponse(NamedTuple):
     """A wheel is fitted as a gain, a dead time and a first-order lag."""
 
     gains: Array  # left, right
-    delay_s: float  # the dead time and the lag together
+    dead_time_s: float
+    lag_s: float
+    lag_error_s: float  # one standard error
     times_s: Array
     measured_mm_s: Array  # over the step that ends at each time
     ordered_mm_s: Array  # over the same intervals, with no delay
+
+    @property
+    def delay_s(self) -> float:
+        return self.dead_time_s + self.lag_s
 
 
 def counted_s(log: Log) -> Array:
@@ -96,7 +103,11 @@ def wheel_response(log: Log) -> WheelResponse | None:
         return (numbers[2:] * expected_mm(*numbers[:2]) - measured_mm)[used].ravel()
 
     bounds = [0, 0, -np.inf, -np.inf], [1, 1, np.inf, np.inf]
-    found = least_squares(misfit, [0.02, 0.02, 1, 1], bounds=bounds, x_scale=0.01).x
+    # The loss is robust, since a wall may hold the wheels back.
+    fit = least_squares(
+        misfit, [0.02, 0.02, 1, 1], bounds=bounds, x_scale=0.01, loss="soft_l1", f_scale=_TYPICAL_MM
+    )
+    errors = np.sqrt(np.diag(np.linalg.pinv(fit.jac.T @ fit.jac)) * 2 * fit.cost / len(fit.fun))
     steps_s = np.maximum(np.diff(times_s), 1e-6)[:, None]
     speeds_mm_s = measured_mm / steps_s, expected_mm(0, 0) / steps_s
-    return WheelResponse(found[2:], float(found[:2].sum()), times_s[1:], *speeds_mm_s)
+    return WheelResponse(fit.x[2:], fit.x[0], fit.x[1], errors[1], times_s[1:], *speeds_mm_s)

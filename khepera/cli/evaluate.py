@@ -3,8 +3,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from khepera.adapt import adapted
-from khepera.cli.kinds import require_shipped
+from khepera.cli.kinds import Kind, kind_of, require_shipped
+from khepera.cli.logged import UNKNOWN, Whereabouts
 from khepera.controller import Controller
+from khepera.errors import KheperaError
 from khepera.khc import load_controller
 from khepera.profile import load_profile, stated_model
 from khepera.terminal import Count, Json, Seed, as_lines, report, say
@@ -28,22 +30,44 @@ def evaluate(
     model: str | None = None,
     profile: Path | None = None,
     engine: Literal["sim", "mujoco"] = "sim",
+    port: str | None = None,
+    baud: Count = None,
+    yes: bool = False,
+    logs: Path | None = None,
+    where: Whereabouts = UNKNOWN,
     json: Json = False,
 ) -> None:
-    """Score a controller on fresh noise.
+    """Score a controller on fresh noise, or on a robot. Or score the drive in a log.
 
     Args:
-        file: A .khc file, or builtin:TASK.
+        file: A .khc file, builtin:TASK, or an MCAP log.
         task: A built-in task or a task file. Default: the one that it was evolved for.
         trials: One trial is the task's whole set of starts or seasons. Default: 100, or in
-            MuJoCo as many as take up to 10 s.
+            MuJoCo as many as take up to 10 s. On a robot a trial is one episode, and the default is
+            one from each start.
         seed: Chooses the noise.
         threads: Default: all cores, or one in MuJoCo.
         conditions: varied, nominal or paper. Default: those that it was evolved under.
         model: For builtin:TASK, the robot whose controller to take.
         profile: Simulate this robot, with its readings mapped as `khepera run --profile` does.
         engine: mujoco is a second world, with other physics and sensors. Try it before a robot.
+        port: Score it on the robot at this port, beside the simulator's prediction.
+        baud: The robot's baud rate. By default it is found by trying.
+        yes: Ask nothing. A task that needs a person is then refused.
+        logs: Keep the log of each trial on the robot in this folder.
     """
+    is_log = not port and Path(file).is_file() and kind_of(file) == Kind.LOG
+    _require_fitting_options(is_log, port, engine, conditions, where, logs)
+    if is_log or port:
+        from khepera.cli import on_robot
+        from khepera.cli.cable import Cable
+
+        if port:
+            cable = Cable(port=port, baud=baud, model=model, profile=profile)
+            report(*on_robot.evaluate_on_robot(file, cable, task, trials, seed, yes, logs), json)
+        else:
+            report(*on_robot.evaluate_log(Path(file), task, profile, where, yes), json)
+        return
     require_shipped(file, model)
     own = load_profile(profile) if profile else None
     controller = load_controller(file, stated_model(model, own))
@@ -58,6 +82,25 @@ def evaluate(
         say("The second world has no paper conditions, so both worlds use varied ones.")
         loaded = task_for(controller, task, "varied")
     report(*_in_both_worlds(controller, loaded, trials, seed, threads), json)
+
+
+def _require_fitting_options(
+    is_log: bool,
+    port: str | None,
+    engine: str,
+    conditions: str | None,
+    where: Whereabouts,
+    logs: Path | None,
+) -> None:
+    if (is_log or port) and (engine != "sim" or conditions):
+        raise KheperaError(
+            "--engine and --conditions choose a simulator, and a robot is scored as it is. For a "
+            "mock in the second world, use --port 'mock://?engine=mujoco'."
+        )
+    if where != UNKNOWN and not is_log:
+        raise KheperaError("--pose and --tracker go with a log. Leave them out.")
+    if logs and not port:
+        raise KheperaError("--logs keeps the trials on a robot. Add --port, or leave it out.")
 
 
 def _in_simulator(

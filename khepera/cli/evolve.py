@@ -41,6 +41,10 @@ def evolve(
     runs: Count = None,
     scheduler: str | None = None,
     resume: bool = False,
+    port: str | None = None,
+    minutes: float | None = None,
+    baud: Count = None,
+    yes: bool = False,
     json: Json = False,
 ) -> None:
     """Evolve a controller, and save it as best.khc in a new folder.
@@ -65,10 +69,15 @@ def evolve(
         runs: Make this many runs with consecutive seeds, and keep the best.
         scheduler: Send the runs to the Dask scheduler at this address.
         resume: Continue the run in the folder, with its own settings.
+        port: Evolve on the robot at this port, for --minutes.
+        minutes: How long the robot may drive.
+        baud: The robot's baud rate. By default it is found by trying.
+        yes: Ask nothing. A task that needs a person is then refused.
     """
     given: dict[str, Any] = {
         "parent": parent,
         "steps": steps,
+        "minutes": minutes,
         "seed": seed,
         "algorithm": algorithm,
         "network": network,
@@ -82,6 +91,19 @@ def evolve(
         stored = msgspec.structs.asdict(load_settings(out / SETTINGS))
         given = {name: stored[name] if value is None else value for name, value in given.items()}
         runs = _runs_to_resume(out, runs, scheduler)
+    if bool(port) != (given["minutes"] is not None) or (port and ((runs or 1) > 1 or scheduler)):
+        raise KheperaError(
+            "A run on a robot needs both --port and --minutes, and takes no --runs or --scheduler. "
+            "To resume one, give --port again."
+        )
+    if port:
+        from khepera.cli.cable import Cable
+        from khepera.cli.on_robot import evolve_on_robot
+
+        cable = Cable(port=port, baud=baud, model=model, profile=profile)
+        with resumable(out):
+            report(*evolve_on_robot(task, out, cable, given, threads, resume, yes), json)
+        return
     job = Job(*resolve(task, **given), out)
     began = time.perf_counter()
     with resumable(out):

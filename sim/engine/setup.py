@@ -12,6 +12,7 @@ from khepera.compute.lanes import LANES
 from khepera.controller import Input
 from khepera.errors import KheperaError, lookup
 from khepera.infrared import place_deg
+from khepera.models import RobotModel
 from khepera.network import think
 from khepera.robot import Sense
 from sim.conditions import Infrared
@@ -107,15 +108,24 @@ def point_sensor(block: Block, index: int, bearing_deg: float) -> None:
     block.axis_index[index] = bearing_deg / 360 * DIRECTIONS
 
 
+def place_sensor(block: Block, model: RobotModel, index: int, bearing_deg: float) -> None:
+    mount_deg = model.mounts_deg[index]
+    place = np.radians(
+        place_deg(mount_deg, mount_deg + (bearing_deg - mount_deg + 180) % 360 - 180)
+    )
+    block.place_x[index] = model.radius_mm * np.cos(place)
+    block.place_y[index] = model.radius_mm * np.sin(place)
+
+
 def _set_robot(block: Block, task: Task) -> None:
     model, profile = task.model, task.robot_profile
     sensors = profile.proximity
     bearings = np.array([sensor.bearing_deg for sensor in sensors])
-    mounts = np.array(model.mounts_deg)
-    places = np.radians(place_deg(mounts, mounts + (bearings - mounts + 180) % 360 - 180))
-    x, y = model.radius_mm * np.cos(places), model.radius_mm * np.sin(places)
+    for index, bearing_deg in enumerate(bearings):
+        place_sensor(block, model, index, bearing_deg)
     if task.conditions.infrared != Infrared.FITTED:  # both papers draw an idealised ring
         x, y, bearings = np.transpose(SIMULATOR_2_POSES)
+        block.set(place_x=x, place_y=y)
     floor_x, floor_y = np.transpose(model.floor_sensors_mm)
     block.set(
         radius=model.radius_mm,
@@ -126,8 +136,6 @@ def _set_robot(block: Block, task: Task) -> None:
         proximity_row=model.rows[Sense.PROXIMITY].start,
         light_row=model.rows[Sense.LIGHT].start,
         floor_row=model.rows[Sense.FLOOR].start,
-        place_x=x,
-        place_y=y,
         own_cos=np.cos(np.radians(bearings)),
         own_sin=np.sin(np.radians(bearings)),
         own_index=bearings / 360 * DIRECTIONS,

@@ -38,12 +38,12 @@ class KheperaEnv(Env):
         """`robot` takes `model`, `profile` and `conditions`, as `khepera evolve` does."""
         self.task, self.render_mode = _load(task, render_mode, **robot), render_mode
         self.metadata = self.metadata | {"render_fps": 1 / self.task.period_s}
-        self.observation_space, self.action_space = _spaces(self.task)
+        self.observation_space, self.action_space = spaces(self.task)
         self._fleet = Fleet(self.task, 1)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        self._fleet.restart(0, self.np_random, _start(options))
+        self._fleet.restart(0, self.np_random, start_option(options))
         self._fleet.step(np.zeros((1, self.task.model.output_count)))
         return self._fleet.observations[0].copy(), {}
 
@@ -72,7 +72,7 @@ class KheperaVectorEnv(VectorEnv):
         self.task, self.render_mode = _load(task, render_mode, **robot), render_mode
         self.metadata = self.metadata | {"render_fps": 1 / self.task.period_s}
         self._fleet, self.num_envs = Fleet(self.task, num_envs), num_envs
-        self.single_observation_space, self.single_action_space = _spaces(self.task)
+        self.single_observation_space, self.single_action_space = spaces(self.task)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._rngs: list[np.random.Generator] = []
@@ -89,7 +89,7 @@ class KheperaVectorEnv(VectorEnv):
             first = np_random(seed)[1]  # drawn afresh if there is none
             self._rngs = [np_random(first + n)[0] for n in range(self.num_envs)]
         for robot, rng in enumerate(self._rngs):
-            self._fleet.restart(robot, rng, _start(options))
+            self._fleet.restart(robot, rng, start_option(options))
         self._fleet.step(np.zeros((self.num_envs, self.task.model.output_count)))
         return self._fleet.observations.copy(), {}
 
@@ -116,14 +116,14 @@ def _load(task: str | Path | Task, render_mode: str | None, **robot: Any) -> Tas
     return as_task(task, **robot)
 
 
-def _spaces(task: Task) -> tuple[Box, Box]:
+def spaces(task: Task) -> tuple[Box, Box]:
     ranges = [(0.0, 1.0)] * len(task.inputs)
     ranges += [_NODE_RANGES.get(node.kind, (0, 1)) for node in task.own_nodes]
     low, high = np.array(ranges, np.float32).reshape(-1, 2).T
     return Box(low, high), Box(-1, 1, (task.model.output_count,))
 
 
-def _start(options: Info | None) -> int | None:
+def start_option(options: Info | None) -> int | None:
     for name in options or {}:
         lookup("reset option", name, {"start": None})
     return (options or {}).get("start")

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from khepera.compute.block import block_at, call, one_lane
 from khepera.compute.jit import Kernel
 from khepera.compute.lanes import LANES
-from khepera.controller import Kind, Link, Node
+from khepera.controller import Controller, Kind, Link, Node
 from khepera.errors import KheperaError
 from sim.engine.state import SIM
 from sim.simulation import Simulation
@@ -16,6 +16,26 @@ MAX_ROBOTS = 65_536
 RUNNING, TERMINATED, TRUNCATED, RESTARTING = range(4)
 
 
+def observer(task: Task) -> Controller:
+    """An observation is what a network would see, so a controller's own kernel computes it.
+
+    The last node only reads the others, which would otherwise be skipped as unused.
+    """
+    width = len(task.inputs) + len(task.own_nodes)
+    reader = Node(Kind.LINEAR, tuple(Link(row, 1) for row in range(width)))
+    return task.controller((*task.own_nodes, reader), [width] * task.model.output_count)
+
+
+def checked_actions(actions: ArrayLike, count: int, task: Task) -> NDArray[np.float32]:
+    outputs = np.ascontiguousarray(actions, np.float32)
+    if outputs.shape != (count, task.model.output_count) or np.isnan(outputs).any():
+        raise KheperaError(
+            "An action is two wheel speeds and any other outputs, from -1 to 1, never NaN. "
+            f"For {count} environments, the shape given was {outputs.shape}."
+        )
+    return outputs
+
+
 class Fleet:
     """Robot n is lane n % LANES of block n // LANES. `step` rewrites the public arrays."""
 
@@ -23,11 +43,7 @@ class Fleet:
         if not 1 <= count <= MAX_ROBOTS:
             raise KheperaError(f"The number of environments must be from 1 to {MAX_ROBOTS:,}.")
         self.task = task
-        # An observation is what a network would see, so a controller's own kernel computes it.
-        # The last node only reads the others, which would otherwise be skipped as unused.
-        width = len(task.inputs) + len(task.own_nodes)
-        reader = Node(Kind.LINEAR, tuple(Link(row, 1) for row in range(width)))
-        shape = task.controller((*task.own_nodes, reader), [width] * task.model.output_count)
+        shape, width = observer(task), len(task.inputs) + len(task.own_nodes)
         self.simulations = [Simulation(task, shape) for _ in range(0, count, LANES)]
         self._addresses = np.array([each.block.address for each in self.simulations], np.int64)
         self._episodes = np.zeros((count, 2), np.int64)  # a key and a number, which choose noise
@@ -46,15 +62,7 @@ class Fleet:
         self.status[robot] = RESTARTING
 
     def step(self, actions: ArrayLike) -> None:
-        outputs = np.ascontiguousarray(actions, np.float32)
-        if (
-            outputs.shape != (len(self.status), self.task.model.output_count)
-            or np.isnan(outputs).any()
-        ):
-            raise KheperaError(
-                "An action is two wheel speeds and any other outputs, from -1 to 1, never NaN. "
-                f"For {len(self.status)} environments, the shape given was {outputs.shape}."
-            )
+        outputs = checked_actions(actions, len(self.status), self.task)
         arrays = self._episodes, self.status, self.observations, self.rewards
         if _step(self._addresses, outputs, *arrays):
             for simulation in self.simulations:

@@ -17,7 +17,7 @@ from hardware.loop import ControlLoop, Sample
 from hardware.trials import roaming
 from hardware.trials.helper import Helper
 from hardware.trials.live import Live
-from hardware.trials.scoring import Score, judged, require_boxes_seen, require_found, things_along
+from hardware.trials.scoring import Score, judged, require_boxes_seen, things_along
 from khepera.controller import Controller
 from khepera.files import unused_name
 from khepera.profile import Profile
@@ -94,7 +94,12 @@ class Desk:
             whole, start, self.pose = joined([*filter(None, [way_there]), drive]), self.pose, None
             discs = setup.places[: len(self.task.world.discs)]
             track = locate(quiet_simulation(self.task), whole, self.wheels, start, discs)
-            require_found(track, whole, self.task)
+            if track.lost_at is not None:
+                raise LostError(
+                    f"In trial {number + 1} the readings fit no path among the walls of "
+                    f"{Path(self.task.name).name}. Check the task against the desk with `khepera "
+                    "show`, and do not touch the robot during a trial. A --profile helps too."
+                )
             track = track.part(slice(-drive.steps, None))
             self.pose, self.wheels = track.pose(-1), track.wheels.loosened
             setup = self.setups.nearest(track.pose(0), setup.places) if way_there else setup

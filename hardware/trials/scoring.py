@@ -122,14 +122,14 @@ def judged(
     stuck: bool = False,
 ) -> Score:
     referee = Referee(setups.task, setups.seed, setup.episode)
-    referee.watch(drive, track.poses if track else None, things, stuck)
+    referee.watch(drive, track, things, stuck)
     if things is not None and referee.steps < drive.steps - 1 and (things[-1] != things[-2]).any():
         # It ended before the drive did, and the boxes' last places belong to its own last step.
         early = things[: referee.steps + 1].copy()
         moved = (things[:-1] == things[0]).all(axis=(0, 2))
         early[-1, moved] = things[-1, moved]
         referee = Referee(setups.task, setups.seed, setup.episode)
-        referee.watch(drive.part(slice(len(early))), track.poses if track else None, early)
+        referee.watch(drive.part(slice(len(early))), track, early)
     spread_mm = float(track.spread_mm.mean()) if track else None
     start = setup.episode % len(setups.task.starts)
     return Score(referee.fitness, referee.steps, referee.ended, start, spread_mm)

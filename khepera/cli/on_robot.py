@@ -27,6 +27,7 @@ from khepera.terminal import say
 from sim.evaluator import Evaluator
 from sim.task import Task
 from sim.tasks import task_for
+from sim.tracking.needs import needs_of
 
 type Report = tuple[dict[str, Any], str]
 
@@ -96,6 +97,8 @@ def _beside_prediction(
     if spreads := [score.spread_mm for score in scores if score.spread_mm]:
         facts["place_spread_mm"] = fmean(spreads)
         words += f" Its place was known to about {2 * fmean(spreads):.0f} mm."
+    if needs_of(task).touch:
+        words += "\nThe robot has no bumper, so a light graze may not have counted as a touch."
     if not controller:
         return facts, words
     rows = np.tile(controller.parameters(), (-(-_PREDICTED_EPISODES // len(task.starts)), 1))

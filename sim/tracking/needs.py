@@ -22,6 +22,7 @@ _SCENERY = (
 class Needs(NamedTuple):
     senses: frozenset[str]
     place: bool  # the robot's
+    touch: bool
     boxes_at_end: bool
     boxes_throughout: bool
 
@@ -33,7 +34,9 @@ def needs_of(task: Task) -> Needs:
     senses = frozenset(names & {each.sense for each in task.inputs})
     simulation = Simulation(task)
     at_end, throughout = np.any([_probe(simulation, number) for number in range(_PROBES)], axis=0)
-    return Needs(senses, bool(names & _POSE), bool(at_end or throughout), bool(throughout))
+    return Needs(
+        senses, bool(names & _POSE), "bumped" in names, bool(at_end or throughout), bool(throughout)
+    )
 
 
 def _probe(simulation: Simulation, number: int) -> tuple[bool, bool]:

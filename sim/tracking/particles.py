@@ -18,8 +18,9 @@ from khepera.profile import Profile, Wheels
 from khepera.robot import Sense
 from sim.conditions import ANY_ROBOT, Conditions, Variation
 from sim.engine.motors import keep_pace
+from sim.engine.noise import noise
 from sim.engine.setup import set_pace, use_sensors
-from sim.engine.shapes import ROBOT, gap
+from sim.engine.shapes import ROBOT, gap, turned
 from sim.engine.state import SIM
 from sim.simulation import Pose, Simulation
 from sim.task import Task
@@ -35,6 +36,7 @@ _CELL = 0.6  # of the radius, by 22.5 degrees: each that holds a particle gets _
 _A_CELL = 12
 _KEEP = 0.985  # Liu and West's shrinkage, which keeps guesses at the wheels from dying out
 _JITTER = 0.02  # of the radius and in radians, at each resampling
+_SLEW = 0.15  # radians for each radius that a wheel rolls while it touches: contact is little known
 _SLIP = Conditions(
     "tracking",
     proximity_noise=0,
@@ -43,8 +45,8 @@ _SLIP = Conditions(
     variation=Variation(friction=ANY_ROBOT.friction, stall=ANY_ROBOT.stall),
 )
 _UNMEASURED, _MEASURED = (0.02, 0.07, 0.03), (0.01, 0.012, 0.012)  # a `Wheelwork`'s, as shares
-_OWN_ROWS = "x", "y", "cos", "sin", "left_gain", "right_gain", "wheel_base"
-_POSE, _WHEELS = slice(4), slice(4, 7)
+_OWN_ROWS = "x", "y", "cos", "sin", "bumped", "left_gain", "right_gain", "wheel_base"
+_POSE, _WHEELS = slice(4), slice(5, 8)
 
 
 class Wheelwork(NamedTuple):
@@ -134,7 +136,7 @@ class Particles:
 
     @property
     def places(self) -> NDArray[np.float32]:
-        """A copy of the poses, and below them the same for each disc."""
+        """A copy of the poses, then whether each has just touched, then each disc's pose."""
         return np.delete(self.rows, _WHEELS, axis=0)
 
     @property
@@ -214,8 +216,11 @@ def _advance(
         _load(s, places, rows, first)
         s.left = s.left_motor = splat(left)
         s.right = s.right_motor = splat(right)
+        s.bumped = 0
         keep_pace(s)
         call(s.move, s, 0)
+        slewed = noise(s, _SLEW * (abs(left) + abs(right)) * s.speed_unit / s.radius) * s.bumped
+        s.cos, s.sin = turned(s.cos, s.sin, slewed)
         call(s.sense, s, 0)
         total = splat(0)
         for i in range(len(seen)):

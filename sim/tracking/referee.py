@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from khepera.robot import Sense
 from sim.simulation import Simulation
 from sim.task import Task
 from sim.tracking.drive import Array, Drive
 from sim.tracking.setups import things_of
+from sim.tracking.smoother import Track
 from sim.tracking.touch import Feeler
+
+_LIKELY_TOUCH = 0.3  # for one step; the chance of a touch is spread over a few
 
 
 class Referee:
@@ -48,18 +50,20 @@ class Referee:
                 fields[sense][sensor, 0] = readings[sense][sensor]
         self._simulation.block.channels[: len(orders), 0] = orders
 
-    def arrive(self, rolled_mm: ArrayLike, proximity: ArrayLike) -> None:
-        self._simulation.block.bumped[0] = self.feeler.feel(self._orders, rolled_mm, proximity)
+    def arrive(self, rolled_mm: ArrayLike, proximity: ArrayLike, touch_odds: float = 0) -> None:
+        felt = self.feeler.feel(self._orders, rolled_mm, proximity)
+        self._simulation.block.bumped[0] = felt or touch_odds > _LIKELY_TOUCH
         self.steps, self.ended = self.steps + 1, bool(self._simulation.judge(live=1))
 
     def watch(
-        self, drive: Drive, poses: Array | None, places: Array | None, stuck: bool = False
+        self, drive: Drive, track: Track | None, places: Array | None, stuck: bool = False
     ) -> None:
         """A whole drive. One that was stopped because it was stuck stays so to the end."""
-        last = drive.steps - 1
+        last, poses = drive.steps - 1, track.poses if track else None
         self.put(*(None if each is None else each[0] for each in (poses, places)))
         while not self.ended and (stuck or self.steps <= last):
             now, then = min(self.steps, max(last - stuck, 0)), min(self.steps + 1, last)
             self.act({s: rows[now] for s, rows in drive.readings.items()}, drive.orders[now])
             self.put(*(None if each is None else each[then] for each in (poses, places)))
-            self.arrive(drive.rolled_mm[then], drive.readings[Sense.PROXIMITY][then])
+            odds = track.touching[then] if track else 0
+            self.arrive(drive.rolled_mm[then], drive.proximity[then], odds)

@@ -21,7 +21,7 @@ _SEARCH_HINDSIGHT = 400  # steps after the particles have gathered, to be sure o
 _BY_HAND = np.array([0.25, 0.25, 0.1])  # how well a robot is set down, in radii and radians
 
 # The misfit, averaged over so many steps, above which the robot is not where we think.
-LOST_STEPS, LOST_MISFIT = 25, 0.6
+LOST_STEPS, LOST_MISFIT = 50, 0.8
 _TRIES = 3
 _AS_GOOD = 1.15  # times the best misfit: another path then explains the readings as well
 
@@ -30,6 +30,7 @@ class Track(NamedTuple):
     poses: Array  # x and y in mm and the heading in radians, at each step's readings
     spread_mm: Array  # the RMS distance of the particles from each place
     misfit: Array  # the sum over the sensors of their squared contrast with the simulator's
+    touching: Array  # the chance that the move to each pose ended against a wall or a cylinder
     wheels: Wheelwork
     things: Array  # by step and disc: x, y, and the heading's cosine and sine
 
@@ -40,8 +41,8 @@ class Track(NamedTuple):
         return int(over[0]) if over.size else None
 
     def part(self, steps: slice) -> Track:
-        poses, spread_mm, misfit, wheels, things = self
-        return Track(poses[steps], spread_mm[steps], misfit[steps], wheels, things[steps])
+        *by_step, wheels, things = self
+        return self._make([*(each[steps] for each in by_step), wheels, things[steps]])
 
     def pose(self, step: int) -> Pose:
         x, y, heading = self.poses[step].tolist()
@@ -141,8 +142,8 @@ def follow(
             del history[:_HINDSIGHT]
     table = np.array(estimates + _in_hindsight(history, particles.weights))
     table[:, 2] = np.unwrap(table[:, 2])
-    places = table[:, 4:].reshape(len(table), -1, 4)
-    return Track(table[:, :3], table[:, 3], misfit, particles.wheels, places)
+    places = table[:, 5:].reshape(len(table), -1, 4)
+    return Track(table[:, :3], table[:, 3], misfit, table[:, 4], particles.wheels, places)
 
 
 def with_misfit(track: Track, simulation: Simulation, drive: Drive) -> Track:
@@ -159,9 +160,9 @@ def _in_hindsight(history: list[tuple[NDArray, NDArray | None]], weights: Array)
     estimates = []
     for step in reversed(range(len(history))):
         places, parents = history[step]
-        x, y, cos, sin, *things = places @ weights
+        x, y, cos, sin, *rest = places @ weights
         spread_mm = np.sqrt(((places[0] - x) ** 2 + (places[1] - y) ** 2) @ weights)
-        estimates.append(np.array([x, y, np.arctan2(sin, cos), spread_mm, *things]))
+        estimates.append(np.array([x, y, np.arctan2(sin, cos), spread_mm, *rest]))
         if step and parents is not None:
             weights = np.bincount(parents, weights, history[step - 1][0].shape[1])
     return estimates[::-1]

@@ -148,7 +148,7 @@ def _as_track(route: np.ndarray, places: Array, drive: Drive, task: Task) -> Tra
         drawn[:, k] = disc.x, disc.y, np.cos(turn), np.sin(turn)
         drawn[:, k, :2] = np.where(np.isnan(places[:, k]), drawn[:, k, :2], places[:, k])
     poses, nothing = np.column_stack([route.real, route.imag, headings]), np.zeros(drive.steps)
-    return Track(poses, nothing, nothing, _wheels(route, headings, drive, period_s), drawn)
+    return Track(poses, nothing, nothing, nothing, _wheels(route, headings, drive, period_s), drawn)
 
 
 def _wheels(route: np.ndarray, headings: Array, drive: Drive, period_s: float) -> Wheelwork:

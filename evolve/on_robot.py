@@ -12,10 +12,11 @@ from typing import NamedTuple, Protocol
 import msgspec
 import numpy as np
 
-from evolve.api import evolve
+from evolve.api import Options, evolve
 from evolve.evolution import Noises, scored
 from evolve.folder import Job, write_files
 from evolve.history import as_csv
+from evolve.settings import ENDLESS
 from khepera.controller import Controller
 from khepera.errors import KheperaError
 from khepera.files import read_text
@@ -52,7 +53,7 @@ class Trial(NamedTuple):
 
 class Result(NamedTuple):
     controller: Controller
-    fitness: float  # expected on the robot
+    fitness: float  # its mean on the robot
     trials: list[Trial]
     candidate: int
     steps: int  # simulated by this command
@@ -101,13 +102,15 @@ class OnRobot:
     def _bred(self, parent: Controller | None) -> Controller:
         settings = self._job.settings
         seed = (settings.seed + len(self._candidates)) % 2**63
-        options: dict = {"network": settings.network, "algorithm": settings.algorithm}
-        options |= {"population": settings.population, "generations": settings.generations}
+        options = Options(network=settings.network, algorithm=settings.algorithm)
+        options |= Options(population=settings.population, generations=settings.generations)
+        if len(self._candidates) > bool(settings.parent):  # the network is the parent's by now
+            options = Options()
         if parent:
-            grown = len(self._candidates) > 1 or not settings.parent
-            options = {"steps": settings.steps or STEPS_A_ROUND, "parent": parent}
-            options |= {} if grown else {"network": settings.network}
-        outcome = evolve(self._task, threads=self._threads, seed=seed, **options)
+            options |= Options(parent=parent, steps=STEPS_A_ROUND, generations=ENDLESS)
+        if settings.steps:
+            options["steps"] = settings.steps
+        outcome = evolve(self._task, threads=self._threads, **options | Options(seed=seed))
         self._steps += outcome.steps
         return outcome.controller
 
@@ -156,7 +159,9 @@ class OnRobot:
         )
         controller = scored(replace(controller, origin=origin), simulated[best])
         write_files(self._job.folder, {BEST: encode(controller)})
-        return Result(controller, float(expected[best]), self.trials, tried[best], self._steps)
+        return Result(
+            controller, float(np.mean(results[best])), self.trials, tried[best], self._steps
+        )
 
     def _simulated(self, controller: Controller, task: Task) -> float:
         noise, trials = Noises.of(self._job.settings.seed).report, trials_to_report(task) // 5

@@ -17,6 +17,7 @@ from sim.task import Task
 from sim.tasks import as_task
 
 MAX_POPULATION = 100_000
+_REFINING_POPULATION = 16  # near a good controller, many small generations gain the soonest
 ENDLESS = 2**31 - 1  # generations, for a run that only its budget ends
 
 
@@ -67,7 +68,9 @@ def resolve(
         its_own = parent.controller
         if not (isinstance(named, Task) or model or task.profile or task.model != KHEPERA2):
             task = as_task(named, its_own.model.name, its_own.origin.profile, conditions)
-        network, algorithm = network or parent.default_network(task), algorithm or "es"
+        network = network or parent.default_network(task)
+        if not algorithm:
+            algorithm, population = "es", _first(population, _REFINING_POPULATION)
     algorithm = algorithm or task.algorithm
     generations = _first(generations, ENDLESS) if steps else generations
     chosen = find_algorithm(algorithm, task.name)

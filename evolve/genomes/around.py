@@ -6,7 +6,7 @@ from statistics import fmean
 from evolve.genomes.connections import Connections, Gene, Term
 from khepera.controller import SMALLEST, Controller, Node, storable
 
-STEP = 0.3  # what a gene of 1 adds to a number, as a share of its node's typical number
+STEP = 0.7  # what a gene of 1 adds to a number, as a share of its node's typical number
 
 _WIRING = (0, 1, -1, SMALLEST)  # evolution never gives exactly these, so they are part of the shape
 

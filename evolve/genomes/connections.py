@@ -57,10 +57,18 @@ class Connections:
         return len(self.genes)
 
     def centred_on(self, vector: NDArray[np.float64]) -> Connections:
-        """The same network, with each gene as a shift from this vector."""
+        """The same network, with each gene as a shift from this vector.
+
+        Trained weights are large, so a shift is in proportion to them, unless it has bounds.
+        """
+        typical = max(math.sqrt(vector @ vector / max(np.count_nonzero(vector), 1)), 1)
+        units = [typical if gene.high == math.inf else 1 for gene in self.genes]
         pairs = zip(self.genes, vector.tolist(), strict=True)
         genes = [gene._replace(low=gene.low - at, high=gene.high - at) for gene, at in pairs]
-        terms = [t._replace(constant=t.constant + t.scale * vector[t.gene]) for t in self.terms]
+        terms = [
+            Term(constant + scale * vector[gene], gene, scale * units[gene])
+            for constant, gene, scale in self.terms
+        ]
         step = self.mutation_range
         return Connections(self.shape, genes, terms, self.hidden, step, step, has_parent=True)
 

@@ -60,8 +60,8 @@ def path_of(
     return drive, locate(simulation, drive, Wheelwork.of(profile), start, things)
 
 
-def require_followed(track: Track, drive: Drive, task: Task) -> None:
-    if (step := track.lost_at) is None:
+def require_followed(track: Track, drive: Drive, task: Task, fitted: bool = False) -> None:
+    if (step := track.jolted_at if fitted else track.lost_at) is None:
         return
     name, before_mm = Path(task.name).name, np.abs(drive.rolled_mm[:step]).mean(axis=1).sum()
     if before_mm > _WELL_BEGUN_RADII * task.model.radius_mm:

@@ -76,7 +76,7 @@ def fit_legs(legs: Sequence[Leg], logs: Sequence[Log], task: Task) -> Fit:
         profile, unknown = fit_sensors(replace(task, profile=guess), readings, tracks)
         if earlier:  # the first round's sensors may be far out
             for leg, track in zip(legs, tracks, strict=True):
-                require_followed(track, leg.drive, task)
+                require_followed(track, leg.drive, task, fitted=True)
     is_sure = tracks[-1].wheels.spread < _SHARPER * unfitted.spread
     unknown += [name for name, sure in zip(_WHEEL_FIGURES, is_sure, strict=True) if not sure]
     profile = _with_wheels(profile, np.where(is_sure, wheels.mean, Wheelwork.of(known).mean))

@@ -102,6 +102,7 @@ def _beside_prediction(
     if not controller:
         return facts, words
     rows = np.tile(controller.parameters(), (-(-_PREDICTED_EPISODES // len(task.starts)), 1))
+    task = task.under("nominal" if task.profile else "varied")  # as `evaluate --profile` does
     simulated = Evaluator(task, controller)(rows).by_start[:, [score.start for score in scores]]
     facts["predicted"] = {"fitness": simulated.mean(), "std": simulated.std()}
     robots = "this robot" if task.profile else "robots of this model"
@@ -142,7 +143,11 @@ def evolve_on_robot(
                     f"{search.seconds / 60:.1f} of {job.settings.minutes:g} minutes are used."
                 )
 
-            result = search.run(watch)
+            try:
+                result = search.run(watch)
+            except KheperaError as error:
+                kept = f"{len(search.trials)} trials are saved in {out}. Add --resume to go on."
+                raise KheperaError(f"{error} {kept}") from None
     first = fmean(each.fitness for each in result.trials if not each.candidate)
     facts: dict[str, Any] = {
         "fitness": result.fitness,
@@ -151,6 +156,6 @@ def evolve_on_robot(
     }
     facts |= {"controller": str(out / BEST), "trials": len(result.trials)}
     return facts | {"minutes": search.seconds / 60}, (
-        f"Saved {out / BEST}: candidate {result.candidate}, which should score "
-        f"{result.fitness:.4g} on this robot. The first candidate scored {first:.4g}."
+        f"Saved {out / BEST}: candidate {result.candidate}, which scored "
+        f"{result.fitness:.4g} on the robot. The first candidate scored {first:.4g}."
     )

@@ -22,6 +22,7 @@ _BY_HAND = np.array([0.25, 0.25, 0.1])  # how well a robot is set down, in radii
 
 # The misfit, averaged over so many steps, above which the robot is not where we think.
 LOST_STEPS, LOST_MISFIT = 50, 0.8
+_JOLT_MISFIT, _JOLT_TIMES, _GRAZING = 0.3, 6, 0.2
 _TRIES = 3
 _AS_GOOD = 1.15  # times the best misfit: another path then explains the readings as well
 
@@ -37,8 +38,14 @@ class Track(NamedTuple):
     @property
     def lost_at(self) -> int | None:
         """The step at which the readings first stop fitting."""
-        over = np.flatnonzero(running_mean(self.misfit) > LOST_MISFIT)
-        return int(over[0]) if over.size else None
+        return _first(running_mean(self.misfit) > LOST_MISFIT)
+
+    @property
+    def jolted_at(self) -> int | None:
+        """With fitted sensors, a smaller shift shows too: a misfit that no touch explains."""
+        misfit = running_mean(self.misfit)
+        unusual = misfit > max(_JOLT_MISFIT, _JOLT_TIMES * np.median(misfit))
+        return _first((misfit > LOST_MISFIT) | unusual & (running_mean(self.touching) < _GRAZING))
 
     def part(self, steps: slice) -> Track:
         *by_step, wheels, things = self
@@ -47,6 +54,10 @@ class Track(NamedTuple):
     def pose(self, step: int) -> Pose:
         x, y, heading = self.poses[step].tolist()
         return Pose(x, y, float(np.degrees(heading)))
+
+
+def _first(steps: NDArray) -> int | None:
+    return int(steps.argmax()) if steps.any() else None
 
 
 def running_mean(misfit: Array) -> Array:

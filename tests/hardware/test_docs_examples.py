@@ -8,7 +8,7 @@ from hardware.mock.options import MockOptions
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["hardware.md", "logs.md"])
+@pytest.mark.parametrize("page", ["hardware.md", "logs.md", "way-back.md"])
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)

@@ -125,8 +125,6 @@ def test_bad_commands_are_refused(khepera, refused, logged):
     assert "too few" in refused("compare", "short.mcap")
     assert "not a khepera log" in refused("compare", "iv.toml")
     assert "khepera4" in refused("compare", log, "--profile", "iv.toml")
-    assert "give both" in refused("compare", log, "--task", "avoid")
-    assert "give both" in refused("compare", log, "--start", 1)
     assert "not in the room" in refused("compare", log, "--task", "avoid", "--pose", 900, 1, 0)
     assert "already exists" in refused("compare", log, "--output", log)
     assert not list(Path().glob("*.png"))

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from evolve.genomes.connections import Connections, Term
-from khepera.controller import NODE_NUMBERS, Link, Node
+from khepera.controller import NODE_NUMBERS, Kind, Link, Node
+
+_SAY = 2  # the shoot's weight, which is enough to turn full ahead into full astern
 
 
 def grafted(stock: Connections, shoot: Connections) -> Connections:
@@ -15,16 +17,12 @@ def grafted(stock: Connections, shoot: Connections) -> Connections:
         for each, first in ((new, len(inputs)), (old, len(inputs) + len(new.nodes)))
     )
     nodes = [_renumbered(node, new_rows) for node in new.nodes]
-    terms, old_terms = [*shoot.terms], iter(stock.terms)
-    for row, node in enumerate(old.nodes, len(old.inputs)):
-        own = (next(old_terms) for _ in range(NODE_NUMBERS + len(node.links)))
-        terms += [term._replace(gene=term.gene + shoot.size) for term in own]
-        pairs = zip(old.outputs, new.outputs, strict=True)
-        joins = tuple(Link(new_rows[source], 1) for output, source in pairs if output == row)
-        node = _renumbered(node, old_rows)
-        nodes.append(node._replace(links=node.links + joins))
-        terms += [Term(1)] * len(joins)
-    outputs = tuple(old_rows[row] for row in old.outputs)
+    nodes += [_renumbered(node, old_rows) for node in old.nodes]
+    terms = [*shoot.terms, *(term._replace(gene=term.gene + shoot.size) for term in stock.terms)]
+    outputs = tuple(range(len(inputs) + len(nodes), len(inputs) + len(nodes) + len(old.outputs)))
+    for own, added in zip(old.outputs, new.outputs, strict=True):
+        nodes.append(Node(Kind.LINEAR, (Link(old_rows[own], 1), Link(new_rows[added], _SAY))))
+        terms += [*[Term()] * NODE_NUMBERS, Term(1), Term(_SAY)]
     shape = replace(old, inputs=inputs, nodes=tuple(nodes), outputs=outputs)
     after = 1 + max(gene.target for gene in shoot.genes)
     genes = [*shoot.genes, *(gene._replace(target=gene.target + after) for gene in stock.genes)]

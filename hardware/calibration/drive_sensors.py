@@ -13,7 +13,7 @@ from sim.engine.setup import place_sensor, point_sensor
 from sim.simulation import Simulation
 from sim.task import Task
 from sim.tracking.drive import Array
-from sim.tracking.particles import FAINT, contrast, expected_readings, quiet_simulation
+from sim.tracking.particles import contrast, expected_readings, faint_levels, quiet_simulation
 from sim.tracking.smoother import LOST_MISFIT, Track, running_mean
 
 # The logarithm of the gain, the bearing, the threshold and the falloff: how far each may be
@@ -65,6 +65,8 @@ def _fitted(
     block, full_scale = simulation.block, simulation.task.model.full_scale
     seen, spreads = np.maximum(readings - guess.offset, 0), _SPREADS * (1, 1, full_scale, 1)
 
+    faint = faint_levels(simulation.task)[index]
+
     def shifted(shifts: Array) -> ProximitySensor:
         gain, bearing_deg, threshold, falloff_mm = (shifts * spreads).tolist()
         return structs.replace(
@@ -83,7 +85,7 @@ def _fitted(
         return np.maximum(expected_readings(simulation, *path)[:, index] - guess.offset, 0)
 
     def misfit(shifts: Array) -> Array:
-        errors = contrast(seen, echoes(shifted(shifts)), FAINT * full_scale) / _TYPICAL_CONTRAST
+        errors = contrast(seen, echoes(shifted(shifts)), faint) / _TYPICAL_CONTRAST
         softened = errors / (1 + errors**2 / 4) ** 0.25
         return np.concatenate([softened / np.sqrt(_ALIKE_STEPS), shifts])
 

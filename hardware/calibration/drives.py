@@ -53,7 +53,7 @@ def path_of(
     drive = drive_of(log).from_first_move()
     if drive.steps > MOST_STEPS:
         raise KheperaError(f"A path has at most {MOST_STEPS:,} steps. Give a shorter log.")
-    profile = with_idle_levels(task.robot_profile, drive.proximity)
+    profile = task.profile or with_idle_levels(task.robot_profile, drive.proximity)
     simulation = quiet_simulation(replace(task, profile=profile))
     if tracker:
         return drive, with_misfit(read_tracker(tracker, task, drive).track, simulation, drive)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hardware.calibration.drives import can_be_tracked, path_of
 from hardware.calibration.sensors import error
-from hardware.calibration.wheels import WheelResponse, breaks, wheel_response
+from hardware.calibration.wheels import WheelResponse, breaks, steady, wheel_response
 from hardware.logs.format import Log
 from khepera.models import robot_model
 from khepera.profile import Profile, nominal_profile
@@ -23,6 +23,7 @@ from sim.tracking.smoother import LOST_MISFIT, running_mean
 
 SENSOR_ERROR = "sensors, error (% of full scale)"
 
+_SURE_PLACE = 0.15  # radii: with a wider spread, a reading's error says little of the sensor
 _LEAST_IDLE_STEPS = 20
 _IDLE_BAND = 0.04  # of full scale, above a sensor's lowest readings
 _MOST_ERROR_PERCENT = 12  # the formula itself is off by 8 on the recorded Khepera I
@@ -182,7 +183,8 @@ def _along_the_path(
     log: Log, start: Start, profile: Profile, range_of: Variation
 ) -> tuple[Array, list[Finding]]:
     """What the simulator reads where the robot was, and how its wheels took it there."""
-    task, pose, things = replace(start.task, profile=profile), start.pose, None
+    own = None if profile == nominal_profile(robot_model(profile.model)) else profile
+    task, pose, things = replace(start.task, profile=own), start.pose, None
     if start.episode is not None:
         setup = Setups(task, start.seed)[start.episode]
         pose, things = pose or setup.pose, setup.places[: len(task.world.discs)]
@@ -191,12 +193,14 @@ def _along_the_path(
     predicted = np.pad(predicted, ((len(log) - drive.steps, 0), (0, 0)), "edge")
     lost = np.mean(running_mean(track.misfit) > LOST_MISFIT) * 100
     findings = [Finding("steps that fit no path (%)", lost, 0, 0, _LOST_ADVICE)]
-    misfit = error(task.model, log.proximity, predicted) * 100
+    spread_mm = np.pad(track.spread_mm, (len(log) - drive.steps, 0), "edge")
+    sure = steady(log) & (spread_mm < _SURE_PLACE * task.model.radius_mm)
+    misfit = error(task.model, log.proximity[sure], predicted[sure]) * 100
     findings.append(Finding(SENSOR_ERROR, misfit, 0, _MOST_ERROR_PERCENT, _ERROR_ADVICE))
-    if not lost:
+    if not (lost or track.wheels.are_vague):
         # The simulator's range, and the error of this measurement.
         within = 100 * (np.ptp(range_of.wheel_gain) + 2 * track.wheels.spread[1])
-        own, found = 100 * profile.wheels.asymmetry, 100 * track.wheels.mean[1]
+        usual, found = 100 * profile.wheels.asymmetry, 100 * track.wheels.mean[1]
         name = "right wheel's further travel (%)"
-        findings.append(Finding(name, found, own - within, own + within, _UNEVEN_ADVICE))
+        findings.append(Finding(name, found, usual - within, usual + within, _UNEVEN_ADVICE))
     return predicted, findings

@@ -27,8 +27,8 @@ from sim.task import Task
 from sim.tracking.drive import Array
 
 FEW = 4096  # particles, once the robot has been found
-FAINT = 0.06  # of full scale: readings below this say little about a distance
 
+_FAINT, _FAINT_NOISES = 0.06, 10  # of full scale, and times a sensor's noise
 _TRUST = 3.0  # the log-likelihood that a wholly wrong sensor costs, for each _STRIDE of travel
 _STRIDE = 0.25  # of the robot's radius. Readings from nearer places repeat each other's errors
 _AT_REST = 0.05  # of a stride, which a step counts for at the least
@@ -74,6 +74,12 @@ class Wheelwork(NamedTuple):
         return self._replace(spread=np.maximum(self.spread, least))
 
 
+def faint_levels(task: Task) -> NDArray[np.float32]:
+    """For each sensor: echoes below this say little about a distance."""
+    noises = np.array([sensor.noise for sensor in task.robot_profile.proximity], np.float32)
+    return np.maximum(_FAINT * task.model.full_scale, _FAINT_NOISES * noises)
+
+
 def quiet_simulation(task: Task) -> Simulation:
     """Its wheels turn at once, and its proximity sensors read without noise."""
     profile = structs.replace(task.robot_profile, latency_s=0.0, motor_lag_s=0.0)
@@ -91,6 +97,7 @@ class Particles:
         self._model, discs = simulation.task.model, range(len(simulation.task.world.discs))
         rows = [(name, 0) for name in _OWN_ROWS]
         rows += [(f"disc_{part}", k) for k in discs for part in ("x", "y", "cos", "sin")]
+        self._faint = faint_levels(simulation.task)
         self._places = np.array([SIM.offsets[name] // 4 + k * LANES for name, k in rows])
 
     def scatter(
@@ -150,7 +157,9 @@ class Particles:
         speeds = rolled_mm / self._model.speed_unit_mm_s
         set_pace(simulation.block, simulation.task, 1.0, np.abs(speeds).max())
         misfits, seen = np.empty(self.rows.shape[1], np.float32), np.asarray(proximity, np.float32)
-        _advance(simulation.block.address, self._places, self.rows, *speeds, seen, misfits)
+        _advance(
+            simulation.block.address, self._places, self.rows, *speeds, seen, self._faint, misfits
+        )
         strides = np.clip(furthest_mm / (_STRIDE * self._model.radius_mm), _AT_REST, 2)
         self.log_weights -= _TRUST * strides * misfits
         weights = self.weights
@@ -209,6 +218,7 @@ def _advance(
     left: float,
     right: float,
     seen: NDArray,
+    faint: NDArray,
     misfits: NDArray,
 ) -> None:
     s = block_at(address, SIM)
@@ -225,7 +235,7 @@ def _advance(
         total = splat(0)
         for i in range(len(seen)):
             expected = positive(s.channels[s.proximity_row + i] - s.offset[i])
-            each = contrast(positive(seen[i] - s.offset[i]), expected, FAINT * s.full_scale)
+            each = contrast(positive(seen[i] - s.offset[i]), expected, faint[i])
             total += each * each
         s.scratch = total
         for lane in range(LANES):

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from sim.simulation import Pose, Simulation
 from sim.tracking.drive import Array, Drive
-from sim.tracking.particles import FAINT, FEW, Particles, Wheelwork, contrast, expected_readings
+from sim.tracking.particles import (
+    FEW,
+    Particles,
+    Wheelwork,
+    contrast,
+    expected_readings,
+    faint_levels,
+)
 from sim.world import World
 
 MANY = 2**17
@@ -162,7 +169,7 @@ def with_misfit(track: Track, simulation: Simulation, drive: Drive) -> Track:
     offsets = [sensor.offset for sensor in simulation.task.robot_profile.proximity]
     both = drive.proximity, expected_readings(simulation, track.poses, track.things)
     seen, expected = (np.maximum(each - offsets, 0) for each in both)
-    faint = FAINT * simulation.task.model.full_scale
+    faint = faint_levels(simulation.task)
     return track._replace(misfit=(contrast(seen, expected, faint) ** 2).sum(axis=1))
 
 

@@ -17,9 +17,10 @@ from sim.tracking.smoother import Track
 from sim.tracking.tracker_file import read_columns
 
 _MM_A_UNIT, _S_A_UNIT = (1, 10, 25.4, 1000), (1, 1e-3, 1e-6, 1e-9)
-_UNIT_TOLERANCE = 1.3  # the factor by which the counters may miss the tracker's distance
+_UNIT_TOLERANCE = 1.2  # the factor by which the counters may miss the tracker's distance
 _SMOOTHING_S, _LONGEST_GAP_S = 0.4, 2.0
 _LEAST_AGREEMENT = 0.6  # the correlation of its turning with the counters'
+_CLEARLY = 0.2
 _WINDOW_S = 3.0
 
 
@@ -108,10 +109,11 @@ def _timing(
     if own_s[-1] < lasted_s / 2 or lasted_s < _WINDOW_S:
         raise KheperaError(f"{path} or the log is too short to match them. Track the whole drive.")
     theirs, ours = (bends(*each) for each in routes)
-    likeness = correlate(theirs, ours) / np.sqrt(len(ours))
-    energy = correlate(theirs**2, np.ones(len(ours)))
-    likeness /= np.sqrt(np.maximum(energy, energy.max() / 2) + 1e-12)
-    if -likeness.min() > max(likeness.max(), _LEAST_AGREEMENT):
+    spare = round(_LONGEST_GAP_S / period_s)  # it may miss the drive's very start or end
+    theirs = np.pad(theirs, (spare, max(spare, len(ours) - len(theirs))))
+    energy = correlate(theirs**2, np.ones(len(ours)), "valid").clip(min=1e-9)
+    likeness = correlate(theirs, ours, "valid") / np.sqrt(len(ours) * energy)
+    if -likeness.min() > max(likeness.max() + _CLEARLY, _LEAST_AGREEMENT):
         raise KheperaError(
             f"In {path} the robot turns the wrong way, so its y runs down the picture. Export it "
             "with y upward from the room's lower left corner."
@@ -121,12 +123,14 @@ def _timing(
             f"The path in {path} does not turn as the log's wheels did. Check that both are of the "
             "same drive, and that its time is not a frame number."
         )
-    return s_a_unit, (int(likeness.argmax()) - len(ours) + 1) * period_s
+    return s_a_unit, (int(likeness.argmax()) - spare) * period_s
 
 
 def _unit(path: Path, route: np.ndarray, drive: Drive, period_s: float) -> float:
-    counted_mm = np.abs(_smooth(drive.rolled_mm.mean(axis=1), period_s)).sum()
-    ratio = counted_mm / (np.abs(_smooth(np.diff(route), period_s)).sum() + 1e-12)
+    counted_mm = np.abs(_smooth(drive.rolled_mm[1:].mean(axis=1), period_s))
+    brisk = counted_mm >= np.quantile(counted_mm, 0.7)
+    ratios = counted_mm / (np.abs(_smooth(np.diff(route), period_s)) + 1e-12)
+    ratio = np.quantile(ratios[brisk], 0.25) + 1e-12  # a low one, since slipping wheels count on
     nearest = min(_MM_A_UNIT, key=lambda unit: abs(np.log(ratio / unit)))
     if abs(np.log(ratio / nearest)) > np.log(_UNIT_TOLERANCE):
         raise KheperaError(

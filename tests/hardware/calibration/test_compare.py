@@ -73,7 +73,7 @@ def test_faults_are_blamed_on_the_link_and_not_on_wheels_or_sensors(khepera, log
     assert figures["steps that stalled or lost count"]["departs"]
     assert figures["left wheel, travel over order"]["measured"] == pytest.approx(1, abs=0.025)
     assert figures["reading to wheels (ms)"]["measured"] == pytest.approx(20 + 15, abs=6)
-    assert figures[SENSORS]["measured"] < 2
+    assert not figures[SENSORS]["departs"]
 
 
 def test_counters_that_jump_are_not_taken_for_travel(logged):

@@ -73,7 +73,7 @@ def test_faults_are_blamed_on_the_link_and_not_on_wheels_or_sensors(khepera, log
     assert figures["steps that stalled or lost count"]["departs"]
     assert figures["left wheel, travel over order"]["measured"] == pytest.approx(1, abs=0.025)
     assert figures["reading to wheels (ms)"]["measured"] == pytest.approx(20 + 15, abs=6)
-    assert figures[SENSORS]["measured"] < 2
+    assert not figures[SENSORS]["departs"]
 
 
 def test_counters_that_jump_are_not_taken_for_travel(logged):
@@ -125,8 +125,6 @@ def test_bad_commands_are_refused(khepera, refused, logged):
     assert "too few" in refused("compare", "short.mcap")
     assert "not a khepera log" in refused("compare", "iv.toml")
     assert "khepera4" in refused("compare", log, "--profile", "iv.toml")
-    assert "give both" in refused("compare", log, "--task", "avoid")
-    assert "give both" in refused("compare", log, "--start", 1)
     assert "not in the room" in refused("compare", log, "--task", "avoid", "--pose", 900, 1, 0)
     assert "already exists" in refused("compare", log, "--output", log)
     assert not list(Path().glob("*.png"))

@@ -61,7 +61,7 @@ class Connections:
 
         Trained weights are large, so a shift is in proportion to them, unless it has bounds.
         """
-        typical = max(math.sqrt(vector @ vector / max(np.count_nonzero(vector), 1)), 1)
+        typical = max(math.sqrt(float(vector @ vector) / (int(np.count_nonzero(vector)) or 1)), 1)
         units = [typical if gene.high == math.inf else 1 for gene in self.genes]
         pairs = zip(self.genes, vector.tolist(), strict=True)
         genes = [gene._replace(low=gene.low - at, high=gene.high - at) for gene, at in pairs]

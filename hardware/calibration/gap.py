@@ -24,6 +24,7 @@ from sim.tracking.smoother import LOST_MISFIT, running_mean
 SENSOR_ERROR = "sensors, error (% of full scale)"
 
 _SURE_PLACE = 0.15  # radii: with a wider spread, a reading's error says little of the sensor
+_SCRAPING = 0.05  # a share of the last steps. Wheels that scrape slip, and the place is then rough
 _LEAST_IDLE_STEPS = 20
 _IDLE_BAND = 0.04  # of full scale, above a sensor's lowest readings
 _MOST_ERROR_PERCENT = 12  # the formula itself is off by 8 on the recorded Khepera I
@@ -193,8 +194,9 @@ def _along_the_path(
     predicted = np.pad(predicted, ((len(log) - drive.steps, 0), (0, 0)), "edge")
     lost = np.mean(running_mean(track.misfit) > LOST_MISFIT) * 100
     findings = [Finding("steps that fit no path (%)", lost, 0, 0, _LOST_ADVICE)]
-    spread_mm = np.pad(track.spread_mm, (len(log) - drive.steps, 0), "edge")
-    sure = steady(log) & (spread_mm < _SURE_PLACE * task.model.radius_mm)
+    sure = track.spread_mm < _SURE_PLACE * task.model.radius_mm
+    sure &= running_mean(track.touching) < _SCRAPING
+    sure = steady(log) & np.pad(sure, (len(log) - drive.steps, 0), "edge")
     misfit = error(task.model, log.proximity[sure], predicted[sure]) * 100
     findings.append(Finding(SENSOR_ERROR, misfit, 0, _MOST_ERROR_PERCENT, _ERROR_ADVICE))
     if not (lost or track.wheels.are_vague):

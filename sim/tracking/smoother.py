@@ -55,8 +55,9 @@ class Track(NamedTuple):
         return _first((misfit > LOST_MISFIT) | unusual & (running_mean(self.touching) < _GRAZING))
 
     def part(self, steps: slice) -> Track:
-        *by_step, wheels, things = self
-        return self._make([*(each[steps] for each in by_step), wheels, things[steps]])
+        by_step = self.poses, self.spread_mm, self.misfit, self.touching
+        poses, spread_mm, misfit, touching = (each[steps] for each in by_step)
+        return Track(poses, spread_mm, misfit, touching, self.wheels, self.things[steps])
 
     def pose(self, step: int) -> Pose:
         x, y, heading = self.poses[step].tolist()

@@ -119,7 +119,9 @@ class FaultyLink(RuleBasedStateMachine):
     @rule(left=st.integers(-30, 30), right=st.integers(-30, 30))
     def drive(self, left, right):
         if self.attempt(lambda: self.robot.drive(WheelSpeeds(left, right))):
-            assert self.robot.mock.motors.ordered == pytest.approx((left, right), rel=1e-3)
+            assert self.robot.mock.motors.ordered == pytest.approx(
+                (left, right), rel=0.01
+            )  # an e-puck steps on a timer
 
     def teardown(self):
         if self.robot:

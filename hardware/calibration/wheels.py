@@ -110,6 +110,5 @@ def wheel_response(log: Log) -> WheelResponse | None:
     errors = np.sqrt(np.diag(np.linalg.pinv(fit.jac.T @ fit.jac)) * 2 * fit.cost / len(fit.fun))
     steps_s = np.maximum(np.diff(times_s), 1e-6)[:, None]
     speeds_mm_s = measured_mm / steps_s, expected_mm(0, 0) / steps_s
-    return WheelResponse(
-        fit.x[2:], *fit.x[:2].tolist(), float(errors[1]), times_s[1:], *speeds_mm_s
-    )
+    dead_time_s, lag_s = fit.x[:2].tolist()
+    return WheelResponse(fit.x[2:], dead_time_s, lag_s, float(errors[1]), times_s[1:], *speeds_mm_s)

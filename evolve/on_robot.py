@@ -102,10 +102,11 @@ class OnRobot:
     def _bred(self, parent: Controller | None) -> Controller:
         settings = self._job.settings
         seed = (settings.seed + len(self._candidates)) % 2**63
-        options = Options(network=settings.network, algorithm=settings.algorithm)
-        options |= Options(population=settings.population, generations=settings.generations)
-        if len(self._candidates) > bool(settings.parent):  # the network is the parent's by now
-            options = Options()
+        options = Options()
+        if settings.parent or not parent:  # else a search for a first controller would be repeated
+            options = Options(algorithm=settings.algorithm, population=settings.population)
+        if len(self._candidates) <= bool(settings.parent):  # later ones keep their parents' network
+            options |= Options(network=settings.network, generations=settings.generations)
         if parent:
             options |= Options(parent=parent, steps=STEPS_A_ROUND, generations=ENDLESS)
         if settings.steps:

@@ -64,6 +64,8 @@ class Parent(Struct, frozen=True, forbid_unknown_fields=True):
 
     def encoding(self, name: str, task: Task) -> Connections:
         """The genome of zeros is the parent."""
+        if name.startswith("tagged"):
+            raise KheperaError("A tagged network cannot start from a parent. Use --network leaky.")
         if name != OWN_NETWORK and (inside := self._around_own_weights(name, task)):
             return inside
         alone = around(self.heir(task), task.own_nodes)

@@ -62,7 +62,10 @@ def _describe_run(folder: Path) -> dict[str, Any]:
     from evolve.settings import load_settings
 
     origin = load_controller(best_of(folder)).origin
-    settings = msgspec.to_builtins(load_settings(folder / SETTINGS))
+    stored = load_settings(folder / SETTINGS)
+    settings = msgspec.to_builtins(stored) | (
+        {"parent": stored.parent.record} if stored.parent else {}
+    )
     best = {name: getattr(origin, name) for name in ("seed", "generations", "fitness", "revision")}
     settings.pop("profile", None)
     return {"kind": "run", **settings, "best": best}

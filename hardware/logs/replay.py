@@ -37,6 +37,7 @@ class _Pacer:
     def __init__(self, loop: ControlLoop, holds_s: Iterator[float]) -> None:
         self.loop, self.robot, self.holds_s = loop, loop.robot, holds_s
         self.start_s = self.due_s = self.robot.clock.now()  # when the next step should begin
+        self.held_until_s = self.start_s  # a pause may also fall between two steps
         self.exchange_s = math.inf  # the least that a step has taken to apply its order
         self.speeds: Orders = STOP
         self.retries = self.robot.retries
@@ -44,7 +45,7 @@ class _Pacer:
     def hold(self, sample: Sample) -> None:
         clock, speeds = self.robot.clock, sample.speeds or STOP
         self.exchange_s = min(self.exchange_s, sample.applied_s - sample.time_s)
-        seen_s = self.start_s + sample.time_s + self.exchange_s
+        seen_s = self.held_until_s + self.exchange_s
         # Through a retry the wheels turn on, until the guardian steps in.
         pause_s = _PAUSE_S if self.robot.retries == self.retries else FREEZE_S
         if speeds != self.speeds:  # time that other speeds overran is not taken from these
@@ -56,10 +57,13 @@ class _Pacer:
         self.due_s += next(self.holds_s)
         self.loop.overruns += clock.now() > self.due_s + self.loop.period_s
         while True:
-            if clock.now() > seen_s + pause_s:  # we were suspended, so the wheels were stopped
+            now_s = clock.now()
+            if now_s > seen_s + pause_s:  # we were suspended, so the wheels were stopped
                 self.robot.drive(speeds)
-                self.due_s += clock.now() - seen_s
-            if (seen_s := clock.now()) >= self.due_s:
+                now_s = clock.now()
+                self.due_s += now_s - seen_s
+            self.held_until_s = seen_s = now_s
+            if now_s >= self.due_s:
                 return
             clock.sleep_until(min(seen_s + _SLICE_S, self.due_s))
             pause_s = _PAUSE_S
